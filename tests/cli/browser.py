@@ -1,0 +1,50 @@
+"""A headless Chromium, for tests that open gpuan's pages and figures from files.
+
+A test module takes the fixture with `from browser import browser`.
+"""
+
+import os
+import shutil
+
+import pytest
+
+FLAGS = [
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-dev-shm-usage",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--window-size=1280,900",
+]
+
+
+def start_browser(profile):
+    """A Selenium driver that keeps its files in the folder `profile`. Skips the test where there is none."""
+    webdriver = pytest.importorskip("selenium.webdriver")
+    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not chromium or not driver:
+        pytest.skip("needs chromium and chromedriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    for flag in [*FLAGS, f"--user-data-dir={profile}"]:
+        options.add_argument(flag)
+    if os.geteuid() == 0:  # Chromium's sandbox refuses to start as root
+        options.add_argument("--no-sandbox")
+    return webdriver.Chrome(service=webdriver.chrome.service.Service(driver), options=options)
+
+
+def console_errors(driver):
+    """What pages have logged as errors since the last call: uncaught exceptions, failed loads."""
+    return [entry["message"] for entry in driver.get_log("browser") if entry["level"] == "SEVERE"]
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    """Open a file with `browser.get(path.as_uri())`."""
+    driver = start_browser(tmp_path_factory.mktemp("chromium"))
+    yield driver
+    driver.quit()
