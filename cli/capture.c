@@ -68,6 +68,7 @@ bool capture_open(struct capture *capture, const char *path, const struct captur
         open_input(&capture->input, path, options, err) ? importer_for(&capture->input, err) : NULL;
     if (!importer)
         return false;
+    capture->name = capture->input.path;
     capture->store =
         store_open(&(struct store_options){&capture->input, importer->decode, importer->is_one_pass,
                                            options->import_afresh, capture, show_progress, show_notice},

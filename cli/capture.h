@@ -6,6 +6,7 @@
 #include "engine/store/store.h"
 
 struct capture {
+    const char *name; /* for messages */
     struct input input;
     struct store *store;
     bool lost_data; /* in anything warned of so far */

@@ -21,6 +21,7 @@ return report {
     { "Hidden Comm", "percent", from = "hidden_share", help = "Of the time in which communication runs" },
     devices.name_column,
   },
+  chart = { "stacked", label = { "Device", "GPU" }, value = { "Compute", "Exposed Comm", "Exposed Copy", "Idle" } },
   run = function()
     local rows = require("lib.timeline").breakdown():percent("hidden_share", "hidden_comm", "all_comm")
     for _, part in ipairs { "compute", "comm", "copy", "idle" } do

@@ -15,6 +15,9 @@ return report {
       { args.kernels and "Name" or "Largest", "text", from = "largest", help = "The kernel with the most time" },
     }
   end,
+  chart = function(args)
+    return { "bars", label = args.kernels and "Name" or "Category", value = "Total Time" }
+  end,
   run = function(args)
     local kernels = require("lib.gpu").kernels(args)
     kernels = kernels:group { by = "name", count = { "count" }, total = { "sum", "duration_ns" } }

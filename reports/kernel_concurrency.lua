@@ -6,11 +6,12 @@ return report {
   needs = { "kernels" },
   columns = {
     devices.ordinal_column,
-    { "Concurrent Kernels", "count", from = "kernel" },
+    { "Concurrent Kernels", "count", from = "kernel", role = "key" },
     { "Time", "ns", from = "time" },
     { "Time", "percent", from = "share", help = "Of the span of all the GPU's work" },
     devices.name_column,
   },
+  chart = { "bars", label = { "Device", "Concurrent Kernels" }, value = "Time (%)" },
   run = function()
     require("lib.gpu").warn_of_graphs()
     local ops = gpuan.view("gpu_ops")

@@ -22,8 +22,8 @@ local groupings = {
   size = {
     keys = { "size" },
     columns = {
-      { "Size From", "bytes", from = "size", unit = "B" },
-      { "Size Below", "bytes", from = "size_limit", unit = "B" },
+      { "Size From", "bytes", from = "size", unit = "B", role = "key" },
+      { "Size Below", "bytes", from = "size_limit", unit = "B", role = "key" },
     },
     add = function(rows)
       return rows:derive("size", "bytes", power_of_two_below)
@@ -88,6 +88,17 @@ return report {
       { "Busy", "ns", from = "busy", help = "At least one of these copies runs; summed over GPUs" },
       { "Combined", "bytes/s", from = "combined", unit = "GB", help = "Total over Busy" },
     }, { has.device and devices.name_column or nil })
+  end,
+  chart = function(args)
+    local chosen, has = chosen_groupings(args)
+    local labels = {}
+    for _, grouping in ipairs(chosen) do
+      for _, column in ipairs(grouping ~= groupings.size and grouping.columns or {}) do
+        labels[#labels + 1] = column[1]
+      end
+    end
+    return has.size and { "lines", label = labels, x = "Size From", log = true, value = "Bandwidth" }
+      or { "bars", label = labels, value = "Bandwidth" }
   end,
   run = function(args)
     local rows, keys = copies.view(), {}

@@ -10,6 +10,7 @@
 ---@alias gpuan.Comparison "=="|"~="|"<"|"<="|">"|">="
 ---@alias gpuan.Operator gpuan.Comparison|"+"|"-"|"*"|"/"|"min"|"max"|"or"|"if"
 ---@alias gpuan.Statistic "count"|"distinct"|"first"|"sum"|"min"|"max"|"avg"|"median"|"stddev"|"percentile"
+---@alias gpuan.Role "key"|"id"|"count"|"sum"|"mean"|"median"|"min"|"max"|"stddev"|"figure"
 
 ---@class gpuan.Column
 ---@field [1] string the header, without a unit
@@ -18,6 +19,15 @@
 ---@field unit? string the unit shown unless the user asks for another, such as "B" or "ms"
 ---@field digits? integer digits after the point
 ---@field help? string
+---@field role? gpuan.Role how --top, --runs and diff treat it; by default, guessed from its type and header
+
+---@class gpuan.Chart
+---@field [1] "bars"|"stacked"|"lines"
+---@field label? gpuan.Names headers of the columns that name a bar or a line
+---@field value gpuan.Names those to draw, all of one type
+---@field error? gpuan.Names for each value, the half-width of its error bar, in a column that follows it
+---@field x? string for lines
+---@field log? boolean whether the x axis is logarithmic
 
 ---@class gpuan.Argument
 ---@field [1] "flag"|"count"|"int"|"number"|"text"|"list"
@@ -34,6 +44,7 @@
 ---@field needs? string[] views that must have rows, or else the report is skipped with the reason
 ---@field args? table<string, gpuan.Argument>
 ---@field columns gpuan.Column[]|fun(args: table<string, any>): gpuan.Column[]
+---@field chart? gpuan.Chart|fun(args: table<string, any>): gpuan.Chart? what -f svg draws
 ---@field sql? string in place of `run`: a SELECT with one result for each column; :NAME is an argument
 ---@field run? fun(args: table<string, any>): gpuan.Table|gpuan.Row[]
 

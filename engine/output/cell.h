@@ -2,6 +2,7 @@
 #ifndef GPUAN_OUTPUT_CELL_H
 #define GPUAN_OUTPUT_CELL_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -19,6 +20,17 @@ enum quantity {
     QUANTITY_COUNT,
 };
 
+/* A column's part in its table's chart. An error is the half-width of the 95% interval of the nearest
+ * value before it. */
+enum plot { PLOT_NONE, PLOT_LABEL, PLOT_VALUE, PLOT_ERROR, PLOT_X };
+
+enum chart_kind { CHART_NONE, CHART_BARS, CHART_STACKED, CHART_LINES };
+
+struct chart {
+    enum chart_kind kind;
+    bool log_x;
+};
+
 struct table_column {
     const char *name;
     /* For a plain number named STEM_ns: becomes a duration of this name if the user chooses a unit. */
@@ -26,6 +38,8 @@ struct table_column {
     enum quantity quantity;
     const struct unit *unit; /* shown unless the user asks for another; NULL for the quantity's default */
     int digits;              /* after the point, in that unit; -1 for the unit's own */
+    bool digits_are_final;   /* the user chose them, so they hold in any unit */
+    enum plot plot;
 };
 
 struct table_head {
@@ -33,6 +47,7 @@ struct table_head {
     const char *title;
     const struct table_column *columns;
     size_t column_count;
+    struct chart chart;
 };
 
 enum cell_type { CELL_NULL, CELL_INT, CELL_REAL, CELL_TEXT };

@@ -13,6 +13,9 @@ struct format {
     const char *summary;
     const char *const *arguments; /* those of its own, ending in NULL; one that takes a value ends in '=' */
     bool is_for_reading;          /* has room for a title and notes */
+    bool needs_chart;
+    /* Adds one line of any bytes as a comment, before `begin`. NULL if the format has no comments. */
+    void (*comment)(struct printer *printer, const char *line);
     void (*begin)(struct printer *printer);
     void (*row)(struct printer *printer, const struct cell *cells);
     void (*end)(struct printer *printer);
@@ -34,6 +37,7 @@ struct format_choice {
     bool base_units, bare_headers;
     const char *words[MAX_FORMAT_WORDS]; /* the format's own arguments */
     size_t word_count;
+    const char *comment; /* lines to go before the table, each ending in a newline; or NULL */
 };
 
 /* `choice` points into `pool`. */

@@ -18,14 +18,15 @@ static void settle_column(struct printer *printer, size_t index)
     const struct format_choice *choice = printer->choice;
     struct table_column *column = &printer->columns[index];
     *column = printer->head->columns[index];
-    if (column->time_stem && choice->units[QUANTITY_DURATION])
-        *column =
-            (struct table_column){.name = column->time_stem, .quantity = QUANTITY_DURATION, .digits = -1};
+    if (column->time_stem && choice->units[QUANTITY_DURATION]) {
+        column->name = column->time_stem;
+        column->quantity = QUANTITY_DURATION;
+    }
     const struct unit *own = column->unit ? column->unit : unit_default(column->quantity);
     column->unit = choice->base_units                ? unit_base(column->quantity)
                    : choice->units[column->quantity] ? choice->units[column->quantity]
                                                      : own;
-    if (column->unit != own)
+    if (column->unit != own && !column->digits_are_final)
         column->digits = -1;
     struct buffer header = {0};
     buffer_text(&header, column->name);
@@ -45,6 +46,11 @@ struct printer *printer_new(const struct format_choice *choice, const struct tab
     printer->headers = pool_zeroed(&printer->pool, printer->count, sizeof *printer->headers);
     for (size_t i = 0; i < printer->count; i++)
         settle_column(printer, i);
+    for (const char *line = choice->comment; choice->format->comment && line && *line;) {
+        int size = (int)strcspn(line, "\n");
+        choice->format->comment(printer, pool_format(&printer->pool, "%.*s", size, line));
+        line += size + 1;
+    }
     if (choice->format->begin)
         choice->format->begin(printer);
     return printer;

@@ -174,8 +174,9 @@ void unit_write_number(struct buffer *out, const struct table_column *column, co
     const struct unit *unit = column->unit;
     int64_t scale = unit ? unit->scale : 1;
     int digits = column->digits >= 0 ? column->digits : unit ? unit->digits : -1;
-    bool stays_whole = scale == 1 && column->digits < 0 && column->quantity != QUANTITY_PERCENT;
-    if (stays_whole && column->quantity == QUANTITY_RATE)
+    bool stays_whole = scale == 1 && (column->digits < 0 || column->digits_are_final) &&
+                       column->quantity != QUANTITY_PERCENT;
+    if (stays_whole && column->digits < 0 && column->quantity == QUANTITY_RATE)
         digits = 0;
     if (cell->type == CELL_REAL && digits < 0)
         write_shortest(out, cell->real);

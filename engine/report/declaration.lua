@@ -65,9 +65,22 @@ end
 ---@field unit? string
 ---@field digits? integer
 ---@field help? string
+---@field role? gpuan.Role
+---@field plot? "label"|"value"|"error"|"x" its part in the chart
+---@field stem? string see time_stem in engine/output/cell.h
+---@field digits_are_final? boolean
+---@field family? string columns of one family get the same automatic unit
+---@field figure? gpuan.CheckedColumn the column whose spread across runs this one gives
+
+---@class gpuan.CheckedColumns
+---@field [integer] gpuan.CheckedColumn
+---@field chart? "bars"|"stacked"|"lines"
+---@field log_x? boolean
+
+local roles = { "key", "id", "count", "sum", "mean", "median", "min", "max", "stddev", "figure" }
 
 ---@param columns any
----@return gpuan.CheckedColumn[]
+---@return gpuan.CheckedColumns
 local function check_columns(columns)
   if type(columns) ~= "table" or #columns == 0 then
     native.fail('a report needs columns, as in columns = { { "name", "text" }, { "total", "ns" } }')
@@ -80,8 +93,9 @@ local function check_columns(columns)
     declaration.check_fields(
       ("column '%s'"):format(column[1]),
       column,
-      { "string", "string", from = "string", unit = "string", digits = "number", help = "string" }
+      { "string", "string", from = "string", unit = "string", digits = "number", help = "string", role = "string" }
     )
+    declaration.check_among("role", column.role or "key", roles)
     plain[number] = {
       name = column[1],
       type = column[2],
@@ -89,8 +103,12 @@ local function check_columns(columns)
       unit = column.unit,
       digits = column.digits,
       help = column.help,
+      role = column.role,
     }
     local fault = native.column_fault(plain[number])
+    if column[2] == "text" and column.role and column.role ~= "key" and column.role ~= "id" then
+      fault = ("text cannot have the role '%s', only key or id"):format(column.role)
+    end
     if fault then
       fail_at(('"%s"'):format(fault:match("'(.-)'")), ("column '%s': %s"):format(column[1], fault))
     end
@@ -110,6 +128,7 @@ function declaration.check(report)
     needs = "table",
     args = "table",
     columns = "table or function",
+    chart = "table or function",
     run = "function",
     sql = "string",
   })
@@ -129,11 +148,16 @@ end
 
 ---@param report gpuan.Report
 ---@param args table<string, any>
----@return gpuan.CheckedColumn[]
+---@return gpuan.CheckedColumns
 function declaration.columns_of(report, args)
   local columns = report.columns
   native.blame(scripts.position(places[report], "columns ="))
-  return check_columns(type(columns) == "function" and columns(args) or columns)
+  local checked = check_columns(type(columns) == "function" and columns(args) or columns)
+  if report.chart then
+    native.blame(scripts.position(places[report], "chart ="))
+    import("chart").mark(checked, report.chart, args)
+  end
+  return checked
 end
 
 ---@param value any

@@ -4,6 +4,23 @@
 
 enum { MAX_DIGITS = 17 };
 
+/* The place in `choices` of a field of the table on top of the stack; 0 if it is absent. */
+static int read_choice(lua_State *lua, const char *field, const char *const *choices)
+{
+    lua_getfield(lua, -1, field);
+    int place = luaL_checkoption(lua, -1, choices[0], choices);
+    lua_pop(lua, 1);
+    return place;
+}
+
+static bool read_flag(lua_State *lua, const char *field)
+{
+    lua_getfield(lua, -1, field);
+    bool is_set = lua_toboolean(lua, -1);
+    lua_pop(lua, 1);
+    return is_set;
+}
+
 bool result_read_column(lua_State *lua, struct table_column *column, struct error *err)
 {
     column->name = table_option(lua, -1, "name", "");
@@ -12,6 +29,8 @@ bool result_read_column(lua_State *lua, struct table_column *column, struct erro
     lua_Integer digits = lua_getfield(lua, -1, "digits") == LUA_TNIL ? -1 : lua_tointeger(lua, -1);
     lua_pop(lua, 1);
     column->digits = digits < 0 ? -1 : digits > MAX_DIGITS ? MAX_DIGITS : (int)digits;
+    column->digits_are_final = read_flag(lua, "digits_are_final");
+    column->plot = (enum plot)read_choice(lua, "plot", NAMES("none", "label", "value", "error", "x"));
     if (!quantity_by_name(table_option(lua, -1, "type", ""), &column->quantity, err))
         return false;
     column->unit = unit ? unit_by_name(column->quantity, unit, err) : NULL;
@@ -34,6 +53,9 @@ void result_declare(lua_State *lua, struct report *report)
     }
     report->head.columns = columns;
     report->head.column_count = count;
+    report->head.chart =
+        (struct chart){(enum chart_kind)read_choice(lua, "chart", NAMES("none", "bars", "stacked", "lines")),
+                       read_flag(lua, "log_x")};
 }
 
 #define TEXT_IN_NUMBERS "column '%s' holds text, so its type must be \"text\""

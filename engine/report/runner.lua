@@ -108,19 +108,6 @@ local function load_other(name, args)
   return loaded
 end
 
----@param columns table[]
----@return string[]
-local function headers_of(columns)
-  local uses, headers = {}, {}
-  for _, column in ipairs(columns) do
-    uses[column.name] = (uses[column.name] or 0) + 1
-  end
-  for place, column in ipairs(columns) do
-    headers[place] = uses[column.name] > 1 and column.type == "percent" and column.name .. " (%)" or column.name
-  end
-  return headers
-end
-
 local MAX_DEPTH = 16
 local depth = 0
 local leaving = setmetatable({}, {
@@ -140,7 +127,7 @@ function runner.rows_of(name, args)
   depth = depth + 1
   local _ <close> = leaving
   local rows, columns = runner.run(load_other(name, args))
-  local headers, chosen = headers_of(columns), {}
+  local headers, chosen = import("headers").of(columns), {}
   if not native.is_table(rows) then
     return native.from_rows(native.fetch(rows, headers), headers)
   end

@@ -18,11 +18,11 @@ local summary = {}
 function summary.spread_columns(kind, header_prefix, name_prefix)
   local header, name = header_prefix or "", name_prefix or ""
   return {
-    { header .. "Avg", kind, from = name .. "avg", help = "Mean" },
-    { header .. "Med", kind, from = name .. "median", help = "Exact median" },
-    { header .. "Min", kind, from = name .. "min", help = "Smallest" },
-    { header .. "Max", kind, from = name .. "max", help = "Largest" },
-    { header .. "StdDev", kind, from = name .. "stddev", help = "Sample standard deviation" },
+    { header .. "Avg", kind, from = name .. "avg", role = "mean", help = "Mean" },
+    { header .. "Med", kind, from = name .. "median", role = "median", help = "Exact median" },
+    { header .. "Min", kind, from = name .. "min", role = "min", help = "Smallest" },
+    { header .. "Max", kind, from = name .. "max", role = "max", help = "Largest" },
+    { header .. "StdDev", kind, from = name .. "stddev", role = "stddev", help = "Sample standard deviation" },
   }
 end
 
@@ -43,9 +43,9 @@ end
 ---@param totals gpuan.Column[]
 ---@return gpuan.Report
 local function summarize(spec, value, kind, totals)
-  local by = {}
+  local by, names = {}, {}
   for number, label in ipairs(spec.labels) do
-    by[number] = label.from
+    by[number], names[number] = label.from, label[1]
   end
   local count = { { spec.count or "Instances", "count", from = "count", help = "Events in the group" } }
   return report {
@@ -54,6 +54,7 @@ local function summarize(spec, value, kind, totals)
     needs = spec.needs,
     args = spec.args,
     columns = summary.chain(totals, count, summary.spread_columns(kind), spec.labels),
+    chart = { "bars", label = names, value = totals[#totals][1] },
     run = function(args)
       local groups = spec.events(args):stats { by = by, value = value }
       return groups:percent("share", "total"):sort("-total", table.unpack(by))
@@ -75,7 +76,7 @@ end
 ---@return gpuan.Report
 function summary.of_size(spec, total_header)
   return summarize(spec, "bytes", "bytes", {
-    { total_header or "Total", "bytes", from = "total", help = "Sum of the sizes" },
+    { total_header or "Total", "bytes", from = "total", role = "sum", help = "Sum of the sizes" },
   })
 end
 

@@ -1,0 +1,52 @@
+-- Checks the chart that a report declares, and marks each column with its part in it.
+local native, import = ...
+
+local chart = {}
+
+---@param columns gpuan.CheckedColumns
+---@param names gpuan.Names?
+---@param part "label"|"value"|"error"|"x"
+---@return gpuan.CheckedColumn[]
+local function mark(columns, names, part)
+  local marked = {}
+  for _, name in ipairs(type(names) == "table" and names or { names }) do
+    local column, fault = import("headers").find(columns, tostring(name))
+    if not column or column.plot or part ~= "label" and column.type == "text" then
+      fault = fault or ("'%s' %s"):format(name, column and column.plot and "is used twice" or "is text, not a number")
+      native.fail(("the chart's %s: %s"):format(part, fault))
+    end
+    marked[#marked + 1] = column
+    marked[#marked].plot = part
+  end
+  return marked
+end
+
+---@param columns gpuan.CheckedColumns
+---@param declared gpuan.Chart|fun(args: table<string, any>): gpuan.Chart?
+---@param args table<string, any>
+function chart.mark(columns, declared, args)
+  local spec = declared --[[@as any]]
+  if type(spec) == "function" then
+    spec = spec(args)
+  end
+  if spec == nil then
+    return
+  elseif type(spec) ~= "table" or not spec[1] or not spec.value or (spec[1] == "lines") ~= (spec.x ~= nil) then
+    native.fail('a chart is { "bars" or "stacked", label =, value = }, or { "lines", x =, value = }')
+  end
+  local declaration, names = import("declaration"), "string or table"
+  local fields = { "string", label = names, value = names, error = names, x = "string", log = "boolean" }
+  declaration.check_fields("the chart", spec, fields)
+  declaration.check_among("chart", spec[1], { "bars", "stacked", "lines" })
+  mark(columns, spec.label, "label")
+  mark(columns, spec.x, "x")
+  local values, errors = mark(columns, spec.value, "value"), mark(columns, spec.error, "error")
+  for _, column in ipairs(table.move(errors, 1, #errors, #values + 1, values)) do
+    if column.type ~= values[1].type then
+      native.fail(("the chart has one axis for '%s' and '%s', so they need one type"):format(values[1].name, column.name))
+    end
+  end
+  columns.chart, columns.log_x = spec[1], spec.log
+end
+
+return chart
