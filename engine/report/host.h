@@ -88,6 +88,10 @@ const char *host_keep(lua_State *lua, const char *text);
 
 extern const luaL_Reg script_file_natives[];
 
+/* short_names.c */
+
+int short_names_native(lua_State *lua);
+
 /* statements.c */
 
 int statement_prepare(lua_State *lua);

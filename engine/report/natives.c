@@ -242,6 +242,7 @@ void natives_push(lua_State *lua)
         {"filters", filters},
         {"distance", distance},
         {"short_name", short_name},
+        {"short_names", short_names_native},
         {"where", where},
         {"blame", blame},
         {"wrap", wrap},

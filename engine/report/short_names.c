@@ -1,0 +1,24 @@
+#include "engine/base/distinct_names.h"
+#include "engine/report/host.h"
+
+/* short_names(names): the list of their short names */
+int short_names_native(lua_State *lua)
+{
+    luaL_checktype(lua, 1, LUA_TTABLE);
+    struct pool *pool = &host_of(lua)->space.pool;
+    size_t count = lua_rawlen(lua, 1);
+    const char **names = pool_zeroed(pool, count + 1, sizeof *names);
+    for (size_t i = 0; i < count; i++) {
+        luaL_argcheck(lua, lua_rawgeti(lua, 1, (lua_Integer)i + 1) == LUA_TSTRING, 1, "a name is not text");
+        names[i] = lua_tostring(lua, -1); /* the list keeps it alive */
+        lua_pop(lua, 1);
+    }
+    const char **shown = distinct_names(names, count, pool);
+    host_check_memory(lua);
+    lua_newtable(lua);
+    for (size_t i = 0; i < count; i++) {
+        lua_pushstring(lua, shown[i]);
+        lua_rawseti(lua, -2, (lua_Integer)i + 1);
+    }
+    return 1;
+}
