@@ -2,11 +2,14 @@
 
 #include "engine/base/nearest.h"
 
-extern const struct format column_format, table_format, csv_format, tsv_format, json_format, hdoc_format,
-    htable_format;
+#include <stdlib.h>
 
-const struct format *const formats[] = {&column_format, &table_format, &csv_format,    &tsv_format,
-                                        &json_format,   &hdoc_format,  &htable_format, NULL};
+extern const struct format column_format, table_format, csv_format, tsv_format, json_format, hdoc_format,
+    htable_format, latex_format, markdown_format, svg_format;
+
+const struct format *const formats[] = {
+    &column_format, &table_format, &csv_format,      &tsv_format, &json_format, &hdoc_format,
+    &htable_format, &latex_format, &markdown_format, &svg_format, NULL};
 
 #define BIT(quantity) (1U << QUANTITY_##quantity)
 
@@ -35,6 +38,34 @@ static const char *value_in(const char *word, const char *name)
 static bool is_number(const char *text)
 {
     return *text && strlen(text) < 7 && !text[strspn(text, "0123456789")];
+}
+
+/* A length such as "240", "3.3in" or "8.5cm" in points, or 0 if it is none that a page could have. */
+static double parse_points(const char *text)
+{
+    static const struct {
+        const char *name;
+        double points;
+    } units[] = {{"", 1}, {"pt", 1}, {"px", 0.75}, {"in", 72}, {"cm", 72 / 2.54}, {"mm", 72 / 25.4}};
+    char *unit;
+    double number = strtod(text, &unit);
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (strcmp(unit, units[i].name) == 0 && number * units[i].points >= 4 &&
+            number * units[i].points <= 10000)
+            return number * units[i].points;
+    return 0;
+}
+
+static bool check_value(const char *argument, const char *value, struct error *err)
+{
+    if ((value_in(argument, "autolines=") || value_in(argument, "colmax=") || value_in(argument, "rows=")) &&
+        !is_number(value))
+        return error_usage(err, "'%s' needs a whole number", argument);
+    if ((value_in(argument, "width=") || value_in(argument, "height=") || value_in(argument, "font=")) &&
+        parse_points(value) == 0)
+        return error_usage(err, "'%s' needs a length from 4 to 10000 points, such as 240pt, 3.3in or 85mm",
+                           argument);
+    return true;
 }
 
 static bool choose_units(struct format_choice *choice, unsigned quantities, const char *name,
@@ -75,8 +106,8 @@ static bool parse_word(struct format_choice *choice, const char *word, struct er
     }
     for (const char *const *argument = choice->format->arguments; *argument; argument++) {
         const char *value = value_in(word, *argument);
-        if (value && (value_in(word, "autolines=") || value_in(word, "colmax=")) && !is_number(value))
-            return error_usage(err, "'%s' needs a whole number", *argument);
+        if (value && !check_value(*argument, value, err))
+            return false;
         if (value || (strcmp(*argument, "WIDTH") == 0 && (is_number(word) || strcmp(word, ".") == 0)))
             return keep_word(choice, word, err);
         nearest_offer(&nearest, *argument);
@@ -130,4 +161,16 @@ const char *format_argument(const struct format_choice *choice, const char *name
         if (value_in(choice->words[i], name))
             return value_in(choice->words[i], name);
     return NULL;
+}
+
+size_t format_count(const struct format_choice *choice, const char *name, size_t fallback)
+{
+    const char *value = format_argument(choice, name);
+    return value ? strtoul(value, NULL, 10) : fallback;
+}
+
+double format_points(const struct format_choice *choice, const char *name, double fallback)
+{
+    const char *value = format_argument(choice, name);
+    return value ? parse_points(value) : fallback;
 }

@@ -44,5 +44,8 @@ struct format_choice {
 bool format_parse(struct format_choice *choice, const char *text, struct pool *pool, struct error *err);
 /* What follows `name` in the last argument that has it: "" for a flag. NULL if there is none. */
 const char *format_argument(const struct format_choice *choice, const char *name);
+/* The same, for an argument that is a whole number, and for one that is a length. */
+size_t format_count(const struct format_choice *choice, const char *name, size_t fallback);
+double format_points(const struct format_choice *choice, const char *name, double fallback);
 
 #endif

@@ -11,6 +11,16 @@ static const char *const argument_help[][3] = {
     {"null", "", "Write unknown values as null, not as \"\""},
     {"title=", "TEXT", "The document's title"},
     {"css=", "URL", "A style sheet to link to"},
+    {"caption=", "TEXT", "The caption; --caption takes one with commas and colons"},
+    {"label=", "TEXT", "The name for \\ref; --label takes one with colons"},
+    {"bare", "", "Only the tabular, for a float of your own"},
+    {"wide", "", "A table*, across both columns of a paper"},
+    {"long", "", "A longtable, which breaks across pages"},
+    {"standalone", "", "A whole document"},
+    {"width=", "LENGTH", "The width to fit, as 240pt, 3.3in or 85mm"},
+    {"height=", "LENGTH", "The height, less any notes. Default: what the rows need"},
+    {"font=", "LENGTH", "The size of the type. Default: 7pt"},
+    {"rows=", "N", "The most rows in one float or figure"},
 };
 
 static const char shared_help[] =

@@ -1,22 +1,5 @@
 /* An HTML table, alone or in a document. */
-#include "engine/output/printer.h"
-#include "engine/output/safe_text.h"
-
-static void escape(const struct printer *printer, struct buffer *out, const char *text, size_t size)
-{
-    (void)printer;
-    static const char special[] = "&<>\"'", *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
-    struct buffer printable = {0};
-    text_add_printable(&printable, text, size);
-    for (const char *at = buffer_string(&printable); *at; at++) {
-        const char *found = strchr(special, *at);
-        if (found)
-            buffer_text(out, entities[found - special]);
-        else
-            buffer_byte(out, *at);
-    }
-    buffer_free(&printable);
-}
+#include "engine/output/markup.h"
 
 static void add_between(struct printer *printer, const char *before, const char *text, const char *after)
 {
@@ -53,7 +36,12 @@ static void begin_document(struct printer *printer)
 {
     const char *title = format_argument(printer->choice, "title="),
                *css = format_argument(printer->choice, "css=");
+    struct buffer comments =
+        printer->out; /* they move down: a browser seeks the charset only near the start */
+    printer->out = (struct buffer){0};
     buffer_text(&printer->out, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n  <meta charset=\"UTF-8\">\n");
+    buffer_add(&printer->out, comments.data, comments.size);
+    buffer_free(&comments);
     add_between(printer, "  <title>", title ? title : printer->head->title, "</title>\n");
     if (css)
         add_between(printer, "  <link rel=\"stylesheet\" href=\"", css, "\">\n");
@@ -73,10 +61,11 @@ const struct format hdoc_format = {
     .extension = "html",
     .summary = "An HTML document that holds the table",
     .arguments = (const char *const[]){"title=", "css=", NULL},
+    .comment = markup_comment,
     .begin = begin_document,
     .row = row,
     .end = end_document,
-    .escape = escape,
+    .escape = markup_escape,
 };
 
 const struct format htable_format = {
@@ -84,8 +73,9 @@ const struct format htable_format = {
     .extension = "html",
     .summary = "An HTML table, to include in a page",
     .arguments = (const char *const[]){NULL},
+    .comment = markup_comment,
     .begin = begin_table,
     .row = row,
     .end = end_table,
-    .escape = escape,
+    .escape = markup_escape,
 };
