@@ -1,7 +1,7 @@
 #include "engine/output/figure.h"
 
-#include "engine/output/clip.h"
 #include "engine/output/figure_axis.h"
+#include "engine/output/labels.h"
 #include "engine/output/safe_text.h"
 
 #include <math.h>
@@ -109,39 +109,73 @@ const struct figure_point *figure_point(const struct figure *figure, size_t row,
     return &figure->points[row * figure->series_count + series];
 }
 
-/* Which parts to leave out of labels: those that never change, provided another does. */
-static const bool *shared_parts(struct figure *figure, size_t rows)
+/* One label column's texts. */
+struct part {
+    const char **texts;
+    double widest;
+    bool varies;
+};
+
+static struct part take_part(struct figure *figure, size_t index, size_t rows)
 {
-    bool *is_shared = pool_zeroed(&figure->printer->pool, figure->label_count + 1, sizeof *is_shared);
-    size_t shared = 0;
-    for (size_t part = 0; part < figure->label_count; part++) {
-        is_shared[part] = true;
-        for (size_t row = 1; row < rows; row++)
-            is_shared[part] &=
-                figure->label_parts[row * figure->label_count + part] == figure->label_parts[part];
-        shared += is_shared[part];
+    struct part part = {.texts = pool_zeroed(&figure->printer->pool, rows, sizeof *part.texts)};
+    for (size_t row = 0; row < rows; row++) {
+        part.texts[row] = figure->label_parts[row * figure->label_count + index];
+        part.varies |= part.texts[row] != part.texts[0];
+        part.widest = fmax(part.widest, glyphs_width(TYPEFACE_SANS, part.texts[row]));
     }
-    if (shared == figure->label_count)
-        memset(is_shared, 0, figure->label_count * sizeof *is_shared);
-    return is_shared;
+    return part;
 }
 
-const char **figure_labels(struct figure *figure, size_t rows)
+/* Moves the parts that never change to the notes, provided another does. Returns how many are left. */
+static size_t note_shared_parts(struct figure *figure, struct part *parts, double ems)
 {
-    enum { LONGEST_NOTED_PART = 60 };
-    const char **labels = pool_zeroed(&figure->printer->pool, rows + 1, sizeof *labels);
-    const bool *is_shared = shared_parts(figure, rows);
+    size_t varying = 0, kept = 0;
+    for (size_t i = 0; i < figure->label_count; i++)
+        varying += parts[i].varies;
+    for (size_t i = 0; i < figure->label_count; i++) {
+        if (parts[i].widest == 0)
+            continue;
+        if (parts[i].varies || !varying) {
+            parts[kept++] = parts[i];
+        } else {
+            labels_fit(parts[i].texts, 1, TYPEFACE_SANS, ems, &figure->printer->pool);
+            buffer_format(&figure->notes, "%s. ", parts[i].texts[0]);
+        }
+    }
+    return kept;
+}
+
+/* Each part is shortened by itself, so that a long name cannot push out the device or the file. */
+static void fit_parts(struct part *parts, size_t count, size_t rows, double ems, struct pool *pool)
+{
+    ems = fmax(1, ems - ((double)count - 1) * glyphs_width(TYPEFACE_SANS, ", "));
+    double spare = 0, share = ems / (double)count;
+    size_t long_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        spare += fmax(0, share - parts[i].widest);
+        long_count += parts[i].widest > share;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (parts[i].widest > share)
+            labels_fit(parts[i].texts, rows, TYPEFACE_SANS, share + spare / (double)long_count, pool);
+}
+
+const char **figure_labels(struct figure *figure, size_t rows, double ems)
+{
+    struct pool *pool = &figure->printer->pool;
+    const char **labels = pool_zeroed(pool, rows, sizeof *labels);
+    struct part *parts = pool_zeroed(pool, figure->label_count + 1, sizeof *parts);
+    for (size_t i = 0; i < figure->label_count; i++)
+        parts[i] = take_part(figure, i, rows);
+    size_t count = note_shared_parts(figure, parts, ems);
+    if (count)
+        fit_parts(parts, count, rows, ems, pool);
     struct buffer label = {0};
     for (size_t row = 0; row < rows; row++, label.size = 0) {
-        for (size_t part = 0; part < figure->label_count; part++) {
-            const char *text = figure->label_parts[row * figure->label_count + part];
-            if (*text && !is_shared[part]) {
-                buffer_format(&label, "%s%s", label.size ? ", " : "", text);
-            } else if (*text && row == 0) {
-                clip_end(&figure->notes, text, LONGEST_NOTED_PART);
-                buffer_text(&figure->notes, ". ");
-            }
-        }
+        for (size_t i = 0; i < count; i++)
+            buffer_format(&label, "%s%s", label.size && *parts[i].texts[row] ? ", " : "",
+                          parts[i].texts[row]);
         labels[row] = dictionary_text(&figure->texts,
                                       dictionary_add(&figure->texts, buffer_string(&label), label.size));
     }

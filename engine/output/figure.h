@@ -38,8 +38,9 @@ void figure_free(struct figure *figure);
 /* Printable. */
 const char *figure_column_name(struct figure *figure, size_t column);
 const struct figure_point *figure_point(const struct figure *figure, size_t row, size_t series);
-/* The printable labels of the first `rows` rows. A part that they all share goes to the notes instead. */
-const char **figure_labels(struct figure *figure, size_t rows);
+/* The printable labels of the first `rows` rows, at most `ems` wide. A part that they all share goes to the
+ * notes instead. */
+const char **figure_labels(struct figure *figure, size_t rows, double ems);
 /* Notes what the error bars mean, if the first `rows` rows have any. */
 void figure_note_errors(struct figure *figure, size_t rows);
 

@@ -44,10 +44,10 @@ void axis_add_number(struct buffer *out, double number)
     buffer_text(out, number < 0 ? MINUS : "");
     if (size >= 1e9 || (size > 0 && size < 1e-4))
         buffer_format(out, "%.2g", size);
-    else if (size >= 100 || size == floor(size))
+    else if (size >= 99.95 || size == floor(size))
         buffer_format(out, "%.0f", size);
     else
-        buffer_format(out, "%.*f", size >= 10 ? 1 : size >= 0.1 ? 2 : size >= 0.01 ? 3 : 4, size);
+        buffer_format(out, "%.*f", size >= 9.995 ? 1 : size >= 0.1 ? 2 : size >= 0.01 ? 3 : 4, size);
 }
 
 void axis_add_amount(struct buffer *out, const struct table_column *column, double value)

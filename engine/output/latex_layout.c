@@ -62,7 +62,7 @@ static bool try_style(struct latex_layout *layout, const struct latex_style *sty
                     : style->header_lines < LATEX_HEADER_LINES
                         ? names->widest
                         : fmax(LONG_TEXT, names->widest / MOST_LINES_BESIDE_FIGURES);
-    needed = layout->count == 1 ? fmin(needed, room) : needed;
+    needed = style->header_lines == LATEX_HEADER_LINES ? fmin(needed, room / 2) : needed;
     measure_others(layout, room / 2);
     if (layout->others + needed > room && style->header_lines == LATEX_HEADER_LINES)
         measure_others(layout, LONG_TEXT);

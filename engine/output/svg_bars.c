@@ -1,5 +1,4 @@
 /* Level bars, grouped or stacked. Short labels stand beside their bars; long ones get a line above. */
-#include "engine/output/labels.h"
 #include "engine/output/svg_charts.h"
 #include "engine/output/svg_styles.h"
 
@@ -32,7 +31,8 @@ static void choose_rows(struct bars *bars)
     size_t limit =
         format_count(figure->printer->choice, "rows=", figure->rows == usual + 1 ? usual + 1 : usual);
     bars->rows = limit && limit < figure->rows ? limit : figure->rows;
-    bars->labels = figure_labels(figure, bars->rows);
+    bars->labels =
+        figure_labels(figure, bars->rows, (bars->canvas->width - 2 * CANVAS_MARGIN - TEXT_GAP) / CANVAS_EM);
     if (bars->rows < figure->rows)
         buffer_format(&figure->notes, "The first %zu of %zu rows are shown. ", bars->rows, figure->rows);
     if (!bars->is_stacked)
@@ -88,7 +88,7 @@ static double axis_end(const struct bars *bars)
 
 static void lay_out(struct bars *bars)
 {
-    const double share_for_labels = 0.42, between_rows = 4;
+    const double share_for_labels = 0.48, between_rows = 4;
     struct canvas *canvas = bars->canvas;
     const struct figure_series *first = bars->figure->series;
     double widest = 0, count = (double)bars_in_row(bars);
@@ -96,15 +96,13 @@ static void lay_out(struct bars *bars)
         widest = fmax(widest, canvas_text_width(bars->labels[row]));
     bars->labels_are_above = widest > share_for_labels * canvas->width;
     bars->axis.start = CANVAS_MARGIN + TEXT_GAP + (bars->labels_are_above ? 0 : widest);
-    labels_fit(bars->labels, bars->rows, TYPEFACE_SANS,
-               (canvas->width - 2 * CANVAS_MARGIN - TEXT_GAP) / CANVAS_EM, canvas->pool);
     measure_range(bars);
     axis_choose_unit(&bars->axis, bars->figure->printer, first->column,
                      bars->figure->series_count == 1 ? first->name : NULL);
     bars->axis.end = axis_end(bars);
     axis_choose_ticks(&bars->axis, &bars->figure->printer->columns[first->column], CANVAS_EM);
 
-    double spare = bars->labels_are_above ? CANVAS_LINE + 1.5 : between_rows;
+    double spare = bars->labels_are_above ? CANVAS_LINE + 3.5 : between_rows;
     double wanted = (canvas->height - canvas->y - CANVAS_X_AXIS_HEIGHT - 2) / (double)bars->rows;
     double thinnest = count > 1 ? CANVAS_EM + 1 : CANVAS_EM - 1;
     bars->thickness = canvas->height > 0       ? fmax(thinnest, fmin((wanted - spare) / count, 3 * CANVAS_EM))
@@ -162,7 +160,7 @@ static void draw_stack(struct bars *bars, size_t row, double top)
     }
 }
 
-/* No line runs through a label: with labels above, the grid is drawn row by row. */
+/* Only stacks need a grid: other bars have their numbers, which it would run through. */
 static void draw_grid(struct bars *bars, double top, double bottom)
 {
     for (size_t i = 0; i < bars->axis.tick_count; i++) {

@@ -43,9 +43,9 @@ static void add_point(struct lines *lines, struct line *line, const struct figur
     axis_include(&lines->y, point->value + point->error);
 }
 
-static void gather(struct lines *lines, struct figure *figure)
+static void gather(struct lines *lines, struct figure *figure, double label_ems)
 {
-    const char **labels = figure_labels(figure, figure->rows);
+    const char **labels = figure_labels(figure, figure->rows, label_ems);
     struct dictionary left_out = {0};
     size_t unplaced = 0;
     for (size_t row = 0; row < figure->rows; row++) {
@@ -170,7 +170,7 @@ static void draw_axes(struct canvas *canvas, struct figure *figure, struct lines
 void svg_draw_lines(struct canvas *canvas, struct figure *figure, bool log_x)
 {
     struct lines lines = {.x = {.low = INFINITY, .high = -INFINITY, .is_log = log_x}, .y.is_vertical = true};
-    gather(&lines, figure);
+    gather(&lines, figure, (canvas->width - KEY_WIDTH) / CANVAS_EM - 1);
     if (!lines.count)
         return;
     draw_legend(canvas, figure, &lines);

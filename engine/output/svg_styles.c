@@ -8,8 +8,8 @@ static const struct {
     const char *colour, *hatch_colour;
     enum hatch hatch;
 } bars[] = {
-    {"#56b4e9", "#000", HATCH_NONE},   {"#d55e00", "#fff", HATCH_RISING},  {"#009e73", "#fff", HATCH_NONE},
-    {"#eeeeee", "#000", HATCH_NONE},   {"#e69f00", "#000", HATCH_FALLING}, {"#0072b2", "#fff", HATCH_CROSSED},
+    {"#56b4e9", "#000", HATCH_NONE},   {"#d55e00", "#fff", HATCH_RISING},  {"#0072b2", "#fff", HATCH_NONE},
+    {"#eeeeee", "#000", HATCH_NONE},   {"#e69f00", "#000", HATCH_FALLING}, {"#009e73", "#fff", HATCH_CROSSED},
     {"#f0e442", "#000", HATCH_RISING}, {"#333333", "#fff", HATCH_NONE},    {"#cc79a7", "#000", HATCH_CROSSED},
 };
 
