@@ -29,6 +29,13 @@ static void list_word(struct word_list *list, struct word word)
         list->words[list->count++] = word;
 }
 
+/* An empty word keeps what follows from being compared with the rest of a longer list. */
+static void end_section(struct word_list *list)
+{
+    if (list->count < MAX_WORDS)
+        list->words[list->count++] = word_of("");
+}
+
 static void list_pieces(struct word_list *list, struct word name)
 {
     while (name.size)
@@ -38,12 +45,13 @@ static void list_pieces(struct word_list *list, struct word name)
 /* A stem stands for its name, unless the affix is the point: CUDAFunctorOnSelf_add adds a scalar. */
 static void list_name(struct word_list *list, struct word name)
 {
-    if (name.size > MAX_WORD_BYTES) {
+    if (name.size > MAX_WORD_BYTES || WORD_MATCHES(name, "gpu_kernel_impl*")) {
         list_pieces(list, name);
+        end_section(list);
     } else if (WORD_MATCHES(name, "CUDAFunctorOn*")) {
         size_t affix = strlen("CUDAFunctor");
         list_pieces(list, (struct word){name.text + affix, name.size - affix});
-    } else if (!WORD_MATCHES(name, "gpu_kernel_impl*")) {
+    } else {
         list_word(list, word_stem(name));
     }
 }
@@ -53,13 +61,15 @@ static void list_words(struct word_list *list, struct word text, unsigned kinds,
 {
     struct word_reader reader = {.at = text.text, .end = text.text + text.size};
     for (struct signature_word next; word_read(&reader, &next);) {
-        if (!(kinds & 1U << next.kind) || (next.is_in_plumbing && !takes_plumbing))
+        bool is_plumbing = next.is_in_plumbing || WORD_MATCHES(next.word, "gpu_kernel_impl*");
+        if (!(kinds & 1U << next.kind) || (is_plumbing && !takes_plumbing))
             continue;
         if (next.kind == WORD_NAME)
             list_name(list, next.word);
         else
             list_word(list, next.word);
     }
+    end_section(list);
 }
 
 static void find_words(struct entry *entry, struct pool *pool)
@@ -67,10 +77,14 @@ static void find_words(struct entry *entry, struct pool *pool)
     const struct name_parts *parts = &entry->parts;
     struct word_list list;
     list.count = 0;
-    list_pieces(&list, parts->function.size ? parts->function : parts->prefix);
+    if (!name_is_launcher(parts->function))
+        list_pieces(&list, parts->function.size ? parts->function : parts->prefix);
+    end_section(&list);
     list_words(&list, parts->arguments, 1U << WORD_NAME | 1U << WORD_TYPE, false);
     list_words(&list, parts->arguments, 1U << WORD_VALUE, false);
     list_words(&list, parts->scope, 1U << WORD_SCOPE, false);
+    if (name_is_launcher(parts->function))
+        list_word(&list, parts->function);
     list_words(&list, parts->arguments, ~0U, true);
     list_words(&list, parts->parameters, ~0U, true);
     entry->words = memcpy(pool_zeroed(pool, list.count + 1, sizeof *list.words), list.words,

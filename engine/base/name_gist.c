@@ -30,7 +30,7 @@ static size_t telling_pieces(struct word name, struct word *pieces)
                          "nhwckrsc", "wo", "smem", "exp", "linkable", "segment", "k", "on", "off", "n") ||
             (count && WORD_MATCHES(piece, "trt", "cudnn", "cublas"));
         if (!piece.size || is_noise || (are_types && has_types) ||
-            (is_tile(piece) ? has_tile : is_tensile && count >= TENSILE_PIECES))
+            (is_tensile && count >= TENSILE_PIECES && (has_tile || !is_tile(piece))))
             continue;
         has_types |= are_types;
         has_tile |= is_tile(piece);
@@ -44,13 +44,16 @@ static size_t telling_pieces(struct word name, struct word *pieces)
 static void add_identifier(struct buffer *out, struct word name)
 {
     struct word pieces[MAX_PIECES];
-    size_t count = name.size > TOLERATED_WIDTH ? telling_pieces(name, pieces) : 0;
+    size_t count = name.size > TOLERATED_WIDTH || WORD_MATCHES(name, "__myl_*", "myl_*")
+                       ? telling_pieces(name, pieces)
+                       : 0;
     if (!count) {
         add(out, name);
         return;
     }
-    size_t kept = count - 1, start = out->size;
-    for (size_t i = 0; i < count; i++)
+    bool is_last_idle = count > 1 && WORD_MATCHES(pieces[count - 1], "#") && !WORD_MATCHES(name, "triton_*");
+    size_t kept = is_last_idle ? 0 : count - 1, start = out->size;
+    for (size_t i = count; i-- > 0;)
         kept = is_tile(pieces[i]) ? i : kept;
     bool is_cut = false;
     for (size_t i = 0; i < count; i++) {
@@ -74,14 +77,15 @@ static bool is_scaffolding(struct word name)
     return WORD_MATCHES(
         name, "gpu_kernel*", "gpu_index_kernel", "AUnaryFunctor", "BUnaryFunctor", "BinaryFunctor",
         "ReduceOp", "func_wrapper_t", "BinaryOp*", "UnaryOp*", "_cuda_scatter*", "LoadWith*", "StoreWith*",
-        "*OffsetCalculator", "array", "Array", "CUDAGeneratorImpl", "cublas*", "*Policy", "Policy#",
-        "policy*", "*Params", "*_params", "*traits", "*Traits", "*Iterator", "*iterator", "*Metadata",
-        "*State", "*Shape", "*Scaling", "*View", "*Mapper", "NullType", "nullptr", "*identity", "tuple",
-        "Tuple", "sequence", "*_ptr", "*_wrapper", "*_wrapper_t", "for_each_f", "*transform_f",
-        "*transform_functor", "*_tag", "Cuda", "CudaSpace", "HIP", "Layout*", "Tensor", "TensorMap",
-        "TensorEvaluator", "TensorAssignOp", "TensorCwise*", "TensorTupleReducerOp", "TensorReductionOp",
-        "MakePointer", "GpuDevice", "DSizes", "IndexList", "type2index", "scalar_left", "scalar_right", "C",
-        "integral_constant", "enable_*", "__nv_*", "_GLOBAL__N*", "*Pipeline", "*Problem");
+        "CUDAGeneratorImpl", "cublas*", "*Policy", "Policy#", "policy*", "*Params", "*_params", "*traits",
+        "*Traits", "*Iterator", "*iterator", "*Metadata", "*State", "*Shape", "*Scaling", "*View", "*Mapper",
+        "NullType", "nullptr", "*identity", "tuple", "Tuple", "sequence", "*_ptr", "*_wrapper", "*_wrapper_t",
+        "for_each_f", "*transform_f", "*transform_functor", "*_tag", "Cuda", "CudaSpace", "HIP", "Layout*",
+        "Tensor", "TensorMap", "TensorEvaluator", "TensorAssignOp", "TensorCwise*", "TensorTupleReducerOp",
+        "TensorReductionOp", "TensorConversionOp", "Dispatch*", "CombinedFunctorReducer", "FunctorAnalysis",
+        "Reducer", "detail", "MakePointer", "GpuDevice", "DSizes", "IndexList", "type2index", "scalar_left",
+        "scalar_right", "C", "integral_constant", "enable_*", "__nv_*", "_GLOBAL__N*", "*Pipeline",
+        "*Problem");
 }
 
 struct contents {
@@ -89,16 +93,17 @@ struct contents {
     size_t operation_count, value_count;
 };
 
-/* The parameters of the first lambda give the type where nothing before them does; later lambdas take an
- * index. */
-static struct contents read_contents(struct word arguments)
+/* A lambda's parameters give the type where nothing before them does, unless it is a loop's body. */
+static struct contents read_contents(const struct name_parts *parts)
 {
+    struct word arguments = parts->arguments;
     struct contents found = {0};
     struct word_reader reader = {.at = arguments.text, .end = arguments.text + arguments.size};
     unsigned rank = 0;
     bool typed_by_template = false;
     for (struct signature_word next; word_read(&reader, &next);) {
-        if (next.is_in_plumbing || next.lambda > 1)
+        bool is_clipped = next.kind == WORD_NAME && *reader.at == '.';
+        if (next.is_in_plumbing || is_clipped || (next.lambda && name_is_launcher(parts->function)))
             continue;
         if (next.kind == WORD_TYPE && next.type_rank > rank && !(next.lambda && typed_by_template)) {
             found.type = next.word;
@@ -116,8 +121,7 @@ static struct contents read_contents(struct word arguments)
     return found;
 }
 
-/* A function that only launches its argument goes by its library's name. */
-static bool is_launcher(struct word function)
+bool name_is_launcher(struct word function)
 {
     return WORD_MATCHES(function, "kernel", "Kernel", "Kernel#", "device_kernel", "globalKernel", "kentry",
                         "_kernel_agent", "static_kernel", "cuda_parallel_launch*", "hip_parallel_launch*",
@@ -138,7 +142,7 @@ static struct word library_of(const struct name_parts *parts)
 static struct word head_of(const struct name_parts *parts, const struct contents *contents)
 {
     struct word function = parts->function;
-    if (is_launcher(function))
+    if (name_is_launcher(function))
         return library_of(parts);
     if (contents->operation_count) {
         if (WORD_MATCHES(function, "*_scatter_gather_elementwise_kernel"))
@@ -161,8 +165,8 @@ static void add_argument(struct buffer *out, struct word argument, size_t *count
 void name_add_gist(struct buffer *out, const struct name_parts *parts)
 {
     add(out, parts->prefix);
-    struct contents contents = read_contents(parts->arguments);
-    if (contents.operation_count && is_launcher(parts->function) &&
+    struct contents contents = read_contents(parts);
+    if (contents.operation_count && name_is_launcher(parts->function) &&
         WORD_MATCHES(contents.operations[0], "cutlass*")) {
         add_identifier(out, contents.operations[0]);
         return;
@@ -179,7 +183,10 @@ void name_add_gist(struct buffer *out, const struct name_parts *parts)
             add_argument(out, contents.operations[i], &count);
     if (contents.type.size)
         add_argument(out, contents.type, &count);
-    if (!count && contents.value_count <= MAX_VALUES && head.size + parts->arguments.size <= WIDTH)
+    size_t width = head.size;
+    for (size_t i = 0; i < contents.value_count; i++)
+        width += contents.values[i].size + 2;
+    if (!count && contents.value_count <= MAX_VALUES && width <= WIDTH)
         for (size_t i = 0; i < contents.value_count; i++)
             add_argument(out, contents.values[i], &count);
     buffer_text(out, count ? ">" : "");

@@ -16,6 +16,9 @@ struct name_parts {
 /* Takes demangled, mangled and clipped signatures, and the long plain names of GPU libraries. */
 struct name_parts name_split(const char *name, struct pool *pool);
 
+/* Whether the function only runs its template argument, as cutlass::Kernel does. */
+bool name_is_launcher(struct word function);
+
 /* Adds the function, its operation and its data type, in about 40 characters after the prefix. */
 void name_add_gist(struct buffer *out, const struct name_parts *parts);
 

@@ -64,8 +64,8 @@ static bool is_from_library(struct word name)
 static bool is_qualifier(struct word scope)
 {
     const char *at = scope.text, *end = at + scope.size;
-    while (at < end && (word_is_byte(*at) || strchr(":<(", *at)))
-        at = strchr("<(", *at) ? name_skip_brackets(at) : at + 1;
+    while (at < end && (word_is_byte(*at) || strchr("<(", *at) || (*at == ':' && at[1] == ':')))
+        at = strchr("<(", *at) ? name_skip_brackets(at) : at + (*at == ':' ? 2 : 1);
     return at >= end && (!scope.size || end[-1] == ':');
 }
 
@@ -89,8 +89,9 @@ static bool is_kernel(const struct name_parts *parts, bool was_mangled)
     if (*after && !WORD_MATCHES(word_of(after), " const", " [clone *", " [#]", ".kd", "..."))
         return false;
     bool has_brackets = parts->arguments.size || *parts->parameters.text == '(';
-    if (was_mangled ||
-        (has_brackets && WORD_MATCHES(parts->scope, "void *", "std::enable_if<*", "__global__ *")))
+    bool is_qualified = memchr(parts->scope.text, ':', parts->scope.size);
+    if (was_mangled || ((has_brackets || is_qualified) &&
+                        WORD_MATCHES(parts->scope, "void *", "std::enable_if<*", "__global__ *")))
         return true;
     if (!is_qualifier(parts->scope))
         return false;
@@ -98,7 +99,8 @@ static bool is_kernel(const struct name_parts *parts, bool was_mangled)
     if (is_from_library(parts->function) && (is_long || has_brackets))
         return true;
     return (has_brackets && has_types(parts->parameters)) ||
-           (is_long && has_brackets && !strpbrk(parts->scope.text, "=\"'"));
+           (is_long && (parts->arguments.size || (has_brackets && is_qualified)) &&
+            !strpbrk(parts->scope.text, "=\"'"));
 }
 
 struct name_parts name_split(const char *name, struct pool *pool)

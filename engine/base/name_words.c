@@ -212,14 +212,17 @@ static bool read_identifier(struct word_reader *reader, struct signature_word *n
         reader->at++;
         return false;
     }
-    if (*reader->at == ':')
+    if (*reader->at == ':' && strncmp(reader->at, "::{lambda", strlen("::{lambda")) != 0 &&
+        strncmp(reader->at, "::[lambda", strlen("::[lambda")) != 0)
         next->kind = WORD_SCOPE;
     else if (read_type(reader, next) || read_opaque_type(reader, next))
         next->kind = WORD_TYPE;
     else
         next->kind = WORD_MATCHES(next->word, "true", "false") ? WORD_VALUE : WORD_NAME;
-    if (*reader->at == '<' && WORD_MATCHES(next->word, "array", "Array", "*OffsetCalculator"))
+    if (*reader->at == '<' && WORD_MATCHES(next->word, "array", "Array", "*OffsetCalculator")) {
         enter_plumbing(reader);
+        next->is_in_plumbing = true;
+    }
     return !WORD_MATCHES(next->word, "const", "void", "operator", "decltype", "T#");
 }
 
@@ -232,6 +235,7 @@ bool word_read(struct word_reader *reader, struct signature_word *next)
             .lambda = reader->lambda_end && at < reader->lambda_end ? reader->lambdas : 0,
             .is_in_plumbing = is_in_plumbing(reader),
         };
+        next->is_in_plumbing |= next->lambda > 1;
         if (is_digit(at[*at == '-']))
             return read_value(reader, next, WORD_VALUE);
         if (*at == '#' && is_digit(at[1])) {

@@ -24,7 +24,7 @@ struct signature_word {
     unsigned depth;      /* angle brackets around it */
     unsigned lambda;     /* in the parameters of the Nth lambda that has any; else 0 */
     unsigned type_rank;  /* how likely a type is to be that of the data, and not of an index or a mask */
-    bool is_in_plumbing; /* among a function's parameters, or the arguments of an array or the like */
+    bool is_in_plumbing; /* among the parameters of a function or a later lambda, or in an array's type */
 };
 
 /* Reads the words between `at` and `end`. The other fields start as zeros. */
