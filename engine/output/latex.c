@@ -4,13 +4,13 @@
 #include "engine/output/safe_text.h"
 
 #include <ctype.h>
-#include <math.h>
 
 enum {
     ARTICLE_POINTS = 345,    /* the text of the article class */
     WIDE_POINTS = 500,       /* both columns of a conference paper */
     STANDALONE_POINTS = 500, /* fits A4 and Letter */
     MARGIN_POINTS = 48,
+    BAND_HEADER_LINES = 6,
     FLOATS_IN_A_QUEUE = 12, /* LaTeX holds only so many for later pages */
     LONGEST_COMMENT = 4000, /* TeX reads a line into a buffer of fixed size */
 };
@@ -68,27 +68,27 @@ static void add_caption(struct printer *printer, bool continues)
     buffer_byte(out, '}');
 }
 
-static void add_tabular(struct printer *printer, size_t first, size_t end, bool is_scaled)
+static void add_tabulars(struct printer *printer, size_t first, size_t end)
 {
     const struct latex_table *table = printer->state;
     struct buffer *out = &printer->out;
-    bool is_spread = table->layout.names_have_own_line;
-    latex_table_add_settings(table, out);
-    if (is_scaled)
-        buffer_text(out, "\\providecommand{\\resizebox}[3]{#3}\\resizebox{\\linewidth}{!}{%\n");
-    buffer_text(out, is_spread ? "\\begin{tabular*}{\\namewidth}" : "\\begin{tabular}");
-    latex_table_add_columns(table, out);
-    latex_table_add_header(table, out);
-    latex_table_add_rows(table, out, first, end);
-    buffer_format(out, "\\bottomrule\n\\end{tabular%s}%s\n", is_spread ? "*" : "", is_scaled ? "}" : "");
+    for (const struct latex_layout *band = table->bands; band < table->bands + table->band_count; band++) {
+        buffer_text(out, band > table->bands ? "\\par\\medskip\\noindent\n" : "");
+        latex_table_add_settings(band, out);
+        buffer_text(out, band->names_have_own_line ? "\\begin{tabular*}{\\namewidth}" : "\\begin{tabular}");
+        latex_table_add_columns(band, out);
+        latex_table_add_header(band, out);
+        latex_table_add_rows(table, band, out, first, end);
+        buffer_format(out, "\\bottomrule\n\\end{tabular%s}%%\n", band->names_have_own_line ? "*" : "");
+    }
 }
 
-static void add_bare(struct printer *printer, bool is_scaled)
+static void add_bare(struct printer *printer)
 {
     const struct latex_table *table = printer->state;
-    bool has_settings = *table->layout.style->size || table->layout.names;
+    bool has_settings = *table->bands->style->size || table->bands->names;
     buffer_text(&printer->out, has_settings ? "\\begingroup\n" : "");
-    add_tabular(printer, 0, table->rows, is_scaled);
+    add_tabulars(printer, 0, table->rows);
     buffer_text(&printer->out, has_settings ? "\\endgroup\n" : "");
 }
 
@@ -99,16 +99,16 @@ static size_t page_end(const struct printer *printer, size_t first)
     size_t rows = format_count(printer->choice, "rows=", 0), end = first;
     if (rows)
         return rows < table->rows - first ? first + rows : table->rows;
-    for (double lines = 0; end < table->rows; end++) {
+    for (double lines = (double)(table->band_count - 1) * BAND_HEADER_LINES; end < table->rows; end++) {
         lines += latex_table_row_lines(table, end);
-        if (lines > (double)table->layout.style->page_lines && end > first)
+        if (lines > (double)table->bands->style->page_lines && end > first)
             break;
     }
     return end;
 }
 
 /* A float that is taller than the page loses its last rows, so a long table becomes several. */
-static void add_floats(struct printer *printer, bool is_scaled)
+static void add_floats(struct printer *printer)
 {
     const struct latex_table *table = printer->state;
     struct buffer *out = &printer->out;
@@ -122,45 +122,43 @@ static void add_floats(struct printer *printer, bool is_scaled)
             add_caption(printer, part);
             buffer_text(out, "\n\\smallskip\n");
         }
-        add_tabular(printer, first, end, is_scaled);
+        add_tabulars(printer, first, end);
         buffer_format(out, "\\end{%s}\n", environment);
         first = end;
     }
 }
 
-static void add_longtable(struct printer *printer)
+static void add_longtable(struct printer *printer, const struct latex_layout *band)
 {
     const struct latex_table *table = printer->state;
     struct buffer *out = &printer->out;
-    buffer_text(out, "\\begingroup\n");
-    latex_table_add_settings(table, out);
-    if (table->layout.names_have_own_line)
+    bool is_later = band > table->bands;
+    buffer_format(out, "\\begingroup%s\n", is_later ? "\\addtocounter{table}{-1}" : "");
+    latex_table_add_settings(band, out);
+    if (band->names_have_own_line)
         buffer_text(out, "\\setlength{\\LTleft}{0pt}\\setlength{\\LTright}{0pt}\n");
     buffer_text(out, "\\begin{longtable}");
-    latex_table_add_columns(table, out);
+    latex_table_add_columns(band, out);
     for (int continues = 0; continues < 2; continues++) {
         if (has_caption(printer)) {
-            add_caption(printer, continues);
+            add_caption(printer, continues || is_later);
             buffer_text(out, " \\\\\n");
         }
-        latex_table_add_header(table, out);
+        latex_table_add_header(band, out);
         buffer_text(out, continues ? "\\endhead\n" : "\\endfirsthead\n");
     }
     buffer_text(out, "\\bottomrule\n\\endfoot\n");
-    latex_table_add_rows(table, out, 0, table->rows);
+    latex_table_add_rows(table, band, out, 0, table->rows);
     buffer_text(out, "\\end{longtable}\n\\endgroup\n");
 }
 
-/* The paper grows to fit a table that is too wide. */
 static void add_preamble(struct printer *printer, const char *packages, double points)
 {
-    const struct latex_layout *layout = &((struct latex_table *)printer->state)->layout;
     buffer_format(&printer->out,
                   "\\documentclass{article}\n\\usepackage{%s}\n"
                   "\\usepackage[paperwidth=%.0fpt,paperheight=11in,margin=%dpt]{geometry}\n"
                   "\\pagestyle{empty}\n\\begin{document}\n",
-                  packages, fmax(points, layout->width * layout->style->points) + 2 * MARGIN_POINTS,
-                  MARGIN_POINTS);
+                  packages, points + 2 * MARGIN_POINTS, MARGIN_POINTS);
 }
 
 static void begin(struct printer *printer)
@@ -181,22 +179,23 @@ static void end(struct printer *printer)
     double points = format_points(printer->choice, "width=", usual);
     latex_table_settle(table, printer, points);
     bool is_long = !is_bare && (has(printer, "long") || (is_document && page_end(printer, 0) < table->rows));
-    bool is_scaled = table->layout.is_too_wide && !is_document && !is_long;
     const char *packages = is_long ? "booktabs,longtable" : "booktabs";
     if (is_document)
         add_preamble(printer, packages, points);
     else
         buffer_format(&printer->out, "%% Needs \\usepackage{%s}\n", packages);
-    if (table->layout.is_too_wide && !is_document)
-        buffer_format(&printer->out, "%% Too wide for %.0fpt%s. Choose fewer columns with --columns.\n",
-                      points, is_scaled ? ": with \\usepackage{graphicx} it is scaled to fit" : "");
+    if (table->band_count > 1)
+        buffer_format(&printer->out,
+                      "%% Too wide for %.0fpt, so set in %zu bands. --columns chooses fewer columns.\n",
+                      points, table->band_count);
     if (is_long) {
-        add_longtable(printer);
+        for (size_t i = 0; i < table->band_count; i++)
+            add_longtable(printer, &table->bands[i]);
     } else if (is_bare) {
         buffer_text(&printer->out, is_document ? "\\noindent\n" : "");
-        add_bare(printer, is_scaled);
+        add_bare(printer);
     } else {
-        add_floats(printer, is_scaled);
+        add_floats(printer);
     }
     buffer_text(&printer->out, is_document ? "\\end{document}\n" : "");
     latex_table_free(table);

@@ -11,7 +11,7 @@ enum { LONG_TEXT = 11, MOST_LINES_BESIDE_FIGURES = 5 };
 static const struct latex_style styles[] = {
     {"", 10.9, 1.2, 1, 34},
     {"\\small", 9.7, 1, 2, 37},
-    {"\\footnotesize", 8.9, 0.8, 3, 41},
+    {"\\footnotesize", 8.9, 0.8, 3, 39},
     {"\\scriptsize", 8.2, 0.6, 3, 48},
 };
 
@@ -66,24 +66,54 @@ static bool try_style(struct latex_layout *layout, const struct latex_style *sty
     measure_others(layout, room / 2);
     if (layout->others + needed > room && style->header_lines == LATEX_HEADER_LINES)
         measure_others(layout, LONG_TEXT);
-    layout->is_too_wide = layout->others + needed > room;
     if (names)
-        names->width = own_line ? fmax(room, layout->others) : fmin(names->widest, room - layout->others);
-    layout->width = own_line && names ? names->width : layout->others + (names ? names->width : 0);
-    return !layout->is_too_wide;
+        names->width =
+            own_line ? room : fmax(LATEX_NARROWEST_WRAP, fmin(names->widest, room - layout->others));
+    return layout->others + needed <= room;
 }
 
-void latex_layout_settle(struct latex_layout *layout, double page_points, struct pool *pool)
+/* Bands share one style. False if the columns do not fit. */
+static bool settle(struct latex_layout *layout, bool is_only_band, double page_points, struct pool *pool)
 {
     for (struct latex_column *column = layout->columns; column < layout->columns + layout->count; column++)
         if (column->is_text && column->widest > (layout->names ? layout->names->widest : LONG_TEXT))
             layout->names = column;
     /* Full-size type is for a table that would also fit one column of two. */
-    if (try_style(layout, &styles[0], false, 0.75 * page_points, pool) ||
-        try_style(layout, &styles[1], false, page_points, pool) ||
-        try_style(layout, &styles[2], false, page_points, pool))
-        return;
+    if (is_only_band && (try_style(layout, &styles[0], false, 0.75 * page_points, pool) ||
+                         try_style(layout, &styles[1], false, page_points, pool)))
+        return true;
     bool own_line = layout->names && layout->count > 1;
-    if (!try_style(layout, &styles[2], own_line, page_points, pool))
-        try_style(layout, &styles[3], own_line, page_points, pool);
+    return try_style(layout, &styles[2], false, page_points, pool) ||
+           try_style(layout, &styles[2], own_line, page_points, pool) ||
+           (is_only_band && try_style(layout, &styles[3], own_line, page_points, pool));
+}
+
+/* The keys, and this band's even share of the `figures` other columns. */
+static struct latex_layout take_band(const struct latex_column *columns, size_t count, size_t figures,
+                                     size_t band, size_t band_count, struct pool *pool)
+{
+    struct latex_layout layout = {.columns = pool_zeroed(pool, count, sizeof *columns)};
+    for (size_t i = 0, seen = 0; i < count; i++)
+        if (columns[i].is_key || seen++ * band_count / figures == band)
+            layout.columns[layout.count++] = columns[i];
+    return layout;
+}
+
+struct latex_layout *latex_layout_bands(const struct latex_column *columns, size_t count, double page_points,
+                                        struct pool *pool, size_t *band_count)
+{
+    size_t figures = 0;
+    for (size_t i = 0; i < count; i++)
+        figures += !columns[i].is_key;
+    for (*band_count = 1;; *band_count += 1 + *band_count / 8) {
+        *band_count = figures && *band_count > figures ? figures : *band_count;
+        struct latex_layout *bands = pool_zeroed(pool, *band_count, sizeof *bands);
+        bool fits = true, is_last_try = *band_count >= figures;
+        for (size_t i = 0; i < *band_count && (fits || is_last_try); i++) {
+            bands[i] = take_band(columns, count, figures, i, *band_count, pool);
+            fits = settle(&bands[i], *band_count == 1, page_points, pool);
+        }
+        if (fits || is_last_try)
+            return bands;
+    }
 }

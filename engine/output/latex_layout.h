@@ -1,5 +1,6 @@
 /* Fitting a LaTeX table to a page. The type gets smaller and headers take more lines; then names wrap; then
- * they get lines of their own; and last the whole table is scaled. Widths are in ems. */
+ * they get lines of their own; and last the columns are dealt into bands, one below another. Widths are in
+ * ems. */
 #ifndef GPUAN_OUTPUT_LATEX_LAYOUT_H
 #define GPUAN_OUTPUT_LATEX_LAYOUT_H
 
@@ -17,7 +18,9 @@ struct latex_style {
 
 struct latex_column {
     const char *name, *unit; /* printable; the unit is "(ms)" or "" */
+    size_t index;            /* in the table */
     bool is_text;
+    bool is_key;   /* says what a row is about, so every band has it */
     double widest; /* of its cells */
     size_t decimals;
     /* The results. */
@@ -26,6 +29,7 @@ struct latex_column {
     bool wraps;
 };
 
+/* One band of columns. */
 struct latex_layout {
     struct latex_column *columns;
     size_t count;
@@ -34,10 +38,10 @@ struct latex_layout {
     struct latex_column *names; /* the widest text, if it is long: takes the room that the others leave */
     bool names_have_own_line;
     double others; /* all but the names, with the gaps */
-    double width;
-    bool is_too_wide;
 };
 
-void latex_layout_settle(struct latex_layout *layout, double page_points, struct pool *pool);
+/* Returns the bands, from `pool`, and their number in `band_count`. */
+struct latex_layout *latex_layout_bands(const struct latex_column *columns, size_t count, double page_points,
+                                        struct pool *pool, size_t *band_count);
 
 #endif

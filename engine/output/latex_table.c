@@ -39,9 +39,9 @@ static void name_column(struct latex_column *column, struct printer *printer, si
     buffer_free(&name);
 }
 
-static void measure_column(struct latex_table *table, struct printer *printer, size_t index)
+static void measure_column(struct latex_table *table, struct printer *printer, struct latex_column *column)
 {
-    struct latex_column *column = &table->layout.columns[index];
+    size_t index = column->index;
     const char **texts = memory_zeroed(table->rows + 1, sizeof *texts);
     bool has_numbers = false;
     for (size_t row = 0; row < table->rows; row++) {
@@ -67,31 +67,38 @@ static void measure_column(struct latex_table *table, struct printer *printer, s
 
 void latex_table_settle(struct latex_table *table, struct printer *printer, double page_points)
 {
-    table->layout.count = printer->count;
-    table->layout.columns = pool_zeroed(&printer->pool, printer->count, sizeof *table->layout.columns);
+    enum { MOST_KEYS = 3 };
+    struct latex_column *columns = pool_zeroed(&printer->pool, printer->count + 1, sizeof *columns);
+    size_t labels = 0, widest_text = 0;
     for (size_t i = 0; i < printer->count; i++) {
-        name_column(&table->layout.columns[i], printer, i);
-        measure_column(table, printer, i);
+        columns[i].index = i;
+        columns[i].is_key = printer->columns[i].plot == PLOT_LABEL && labels++ < MOST_KEYS;
+        name_column(&columns[i], printer, i);
+        measure_column(table, printer, &columns[i]);
+        if (columns[i].is_text &&
+            (!columns[widest_text].is_text || columns[i].widest > columns[widest_text].widest))
+            widest_text = i;
     }
-    latex_layout_settle(&table->layout, page_points, &printer->pool);
+    if (!labels)
+        columns[0].is_key = columns[widest_text].is_key = true;
+    table->column_count = printer->count;
+    table->bands =
+        latex_layout_bands(columns, printer->count, page_points, &printer->pool, &table->band_count);
 }
 
 /* The names' width is left to TeX, which knows the real page. */
-void latex_table_add_settings(const struct latex_table *table, struct buffer *out)
+void latex_table_add_settings(const struct latex_layout *layout, struct buffer *out)
 {
-    const struct latex_layout *layout = &table->layout;
     if (*layout->style->size)
-        buffer_format(out, "%s\\setlength{\\tabcolsep}{%.1fem}\n", layout->style->size,
+        buffer_format(out, "%s\\setlength{\\tabcolsep}{%.1fem}%%\n", layout->style->size,
                       layout->style->gap / 2);
     if (!layout->names)
         return;
-    if (layout->is_too_wide) {
-        buffer_format(out, "\\def\\namewidth{%.1fem}\n", layout->names->width);
-    } else if (layout->names_have_own_line) {
-        buffer_text(out, "\\edef\\namewidth{\\the\\linewidth}\n");
+    if (layout->names_have_own_line) {
+        buffer_text(out, "\\edef\\namewidth{\\the\\linewidth}%\n");
     } else {
         double widest = fmax(layout->names->widest * 1.05, layout->names->header_width);
-        buffer_format(out, "\\edef\\namewidth{\\the\\dimexpr\\linewidth-%.1fem}\n", layout->others + 0.1);
+        buffer_format(out, "\\edef\\namewidth{\\the\\dimexpr\\linewidth-%.1fem}%%\n", layout->others + 0.1);
         buffer_format(out, "\\ifdim\\namewidth>%.1fem \\def\\namewidth{%.1fem}\\fi\n", widest, widest);
         buffer_format(out, "\\ifdim\\namewidth<%dem \\def\\namewidth{%dem}\\fi\n", LATEX_NARROWEST_WRAP,
                       LATEX_NARROWEST_WRAP);
@@ -103,9 +110,8 @@ static bool has_own_line(const struct latex_layout *layout, const struct latex_c
     return layout->names_have_own_line && column == layout->names;
 }
 
-void latex_table_add_columns(const struct latex_table *table, struct buffer *out)
+void latex_table_add_columns(const struct latex_layout *layout, struct buffer *out)
 {
-    const struct latex_layout *layout = &table->layout;
     buffer_text(out, layout->names_have_own_line ? "{@{\\extracolsep{\\fill}}" : "{@{}");
     for (const struct latex_column *column = layout->columns; column < layout->columns + layout->count;
          column++) {
@@ -135,24 +141,24 @@ static void add_line(const struct latex_layout *layout, struct buffer *out, cons
     bool is_ragged = false;
     for (size_t i = 0; i < layout->count; i++) {
         const struct latex_column *column = &layout->columns[i];
+        const struct latex_cell *cell = &cells[is_header ? i : column->index];
         if (has_own_line(layout, column))
             continue;
         is_ragged = column->wraps && !is_header;
         buffer_format(out, "%s%s", separator, is_ragged ? "\\raggedright " : "");
-        if (cells[i].is_number)
-            latex_number_add(out, cells[i].text, column->decimals);
-        else if (!*cells[i].text && !column->is_text && !is_header)
+        if (cell->is_number)
+            latex_number_add(out, cell->text, column->decimals);
+        else if (!*cell->text && !column->is_text && !is_header)
             buffer_text(out, "--");
         else
-            latex_text_add(out, cells[i].text, is_ragged);
+            latex_text_add(out, cell->text, is_ragged);
         separator = " & ";
     }
     buffer_text(out, is_ragged ? " \\tabularnewline\n" : " \\\\\n"); /* \raggedright takes over \\ */
 }
 
-void latex_table_add_header(const struct latex_table *table, struct buffer *out)
+void latex_table_add_header(const struct latex_layout *layout, struct buffer *out)
 {
-    const struct latex_layout *layout = &table->layout;
     struct latex_cell *cells = memory_zeroed(layout->count + 1, sizeof *cells);
     buffer_text(out, "\\toprule\n");
     if (layout->names_have_own_line)
@@ -170,27 +176,26 @@ void latex_table_add_header(const struct latex_table *table, struct buffer *out)
     free(cells);
 }
 
-void latex_table_add_rows(const struct latex_table *table, struct buffer *out, size_t first, size_t end)
+void latex_table_add_rows(const struct latex_table *table, const struct latex_layout *layout,
+                          struct buffer *out, size_t first, size_t end)
 {
-    const struct latex_layout *layout = &table->layout;
     for (size_t row = first; row < end; row++) {
-        const struct latex_cell *cells = &table->cells[row * layout->count];
+        const struct latex_cell *cells = &table->cells[row * table->column_count];
         if (layout->names_have_own_line) {
             buffer_text(out, row > first ? "\\addlinespace\n" : "");
-            add_own_line(layout, out, cells[layout->names - layout->columns].text);
+            add_own_line(layout, out, cells[layout->names->index].text);
         }
         add_line(layout, out, cells, false);
     }
 }
 
-double latex_table_row_lines(const struct latex_table *table, size_t row)
+static double lines_in_band(const struct latex_layout *layout, const struct latex_cell *cells)
 {
     const double ragged_edge = 1.5, space_between_rows = 0.5;
-    const struct latex_layout *layout = &table->layout;
     double above = 0, beside = 1;
     for (size_t i = 0; i < layout->count; i++) {
         const struct latex_column *column = &layout->columns[i];
-        double width = column->wraps ? latex_text_width(table->cells[row * layout->count + i].text) : 0;
+        double width = column->wraps ? latex_text_width(cells[column->index].text) : 0;
         double lines = width <= column->width ? 1 : ceil(width / fmax(column->width - ragged_edge, 1));
         if (has_own_line(layout, column))
             above = lines + space_between_rows;
@@ -198,6 +203,14 @@ double latex_table_row_lines(const struct latex_table *table, size_t row)
             beside = fmax(beside, lines);
     }
     return above + beside;
+}
+
+double latex_table_row_lines(const struct latex_table *table, size_t row)
+{
+    double lines = 0;
+    for (size_t i = 0; i < table->band_count; i++)
+        lines += lines_in_band(&table->bands[i], &table->cells[row * table->column_count]);
+    return lines;
 }
 
 void latex_table_free(struct latex_table *table)

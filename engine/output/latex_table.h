@@ -14,9 +14,10 @@ struct latex_cell {
 /* Starts as all zeros. */
 struct latex_table {
     struct latex_cell *cells; /* row by row */
-    size_t rows, capacity;
+    size_t rows, column_count, capacity;
     struct dictionary texts;
-    struct latex_layout layout;
+    struct latex_layout *bands;
+    size_t band_count;
 };
 
 void latex_table_hold(struct latex_table *table, struct printer *printer, const struct cell *cells);
@@ -24,13 +25,14 @@ void latex_table_hold(struct latex_table *table, struct printer *printer, const 
 void latex_table_settle(struct latex_table *table, struct printer *printer, double page_points);
 
 /* Adds the commands that set the type size and the widths. They belong inside a group. */
-void latex_table_add_settings(const struct latex_table *table, struct buffer *out);
+void latex_table_add_settings(const struct latex_layout *layout, struct buffer *out);
 /* Adds the column specification, with its braces. */
-void latex_table_add_columns(const struct latex_table *table, struct buffer *out);
+void latex_table_add_columns(const struct latex_layout *layout, struct buffer *out);
 /* Adds the header between its two rules. */
-void latex_table_add_header(const struct latex_table *table, struct buffer *out);
-void latex_table_add_rows(const struct latex_table *table, struct buffer *out, size_t first, size_t end);
-/* About how many lines of type a row takes. */
+void latex_table_add_header(const struct latex_layout *layout, struct buffer *out);
+void latex_table_add_rows(const struct latex_table *table, const struct latex_layout *layout,
+                          struct buffer *out, size_t first, size_t end);
+/* About how many lines of type a row takes, in all the bands. */
 double latex_table_row_lines(const struct latex_table *table, size_t row);
 
 void latex_table_free(struct latex_table *table);
