@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "cli/reporting.h"
+#include "cli/report_command.h"
 
 int command_analyze(int argc, char **argv)
 {
@@ -14,16 +14,12 @@ int command_analyze(int argc, char **argv)
     };
     struct command_line line = {
         .command = "analyze",
-        .usage = "[OPTION...] FILE",
+        .usage = "[OPTION...] FILE|FOLDER...",
         .description =
             "Looks for common causes of lost time, and gives advice. Rules are ordinary reports, and take\n"
             "the options of gpuan stats.",
         .epilogue = "Example:\n  gpuan analyze -r gpu_gaps:gap=10,cuda_memcpy_async run.qdz",
-        .groups = {options, reporting_options(&reporting), report_setup_options(&reporting.setup)},
+        .groups = {options},
     };
-    int status = options_parse(&line, argc, argv);
-    if (status < 0)
-        status = reporting_run(&reporting, &line);
-    pool_clear(&line.pool);
-    return status;
+    return report_command_run(&reporting, &line, argc, argv);
 }

@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static bool is_quiet;
+static bool is_quiet, hides_progress;
 
 void console_set_quiet(bool quiet)
 {
@@ -68,6 +68,11 @@ int console_fail(const struct error *err)
     return err->code == ERROR_USAGE ? EXIT_USAGE : err->code == ERROR_NO_DATA ? EXIT_NO_DATA : EXIT_FAILED;
 }
 
+void console_hide_progress(void)
+{
+    hides_progress = true;
+}
+
 void console_progress(const char *what, double fraction)
 {
     static double next_update; /* 0 between pieces of work */
@@ -87,7 +92,7 @@ void console_progress(const char *what, double fraction)
     if (now < next_update)
         return;
     next_update = now + 0.1;
-    size_t width = is_quiet ? 0 : console_width(STDERR_FILENO);
+    size_t width = is_quiet || hides_progress ? 0 : console_width(STDERR_FILENO);
     if (!width)
         return;
     struct buffer label = {0};

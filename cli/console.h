@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-enum exit_code { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_NO_DATA = 3 };
+enum exit_code { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_NO_DATA = 3, EXIT_GATE_FAILED = 4 };
 
 void console_set_quiet(bool quiet);
 bool console_is_quiet(void);
@@ -21,6 +21,8 @@ int console_fail(const struct error *err);
 
 /* Shows a fraction from 0 to 1, on a terminal, once the work has taken a second. -1 ends it. */
 void console_progress(const char *what, double fraction);
+/* For a worker, whose parent shows the progress of all. */
+void console_hide_progress(void);
 
 /* The columns of the terminal at `fd`; 0 if it is none. */
 size_t console_width(int fd);

@@ -24,6 +24,15 @@ static const char *file_name(const struct delivery_request *request, const char 
     return pool_format(pool, "%s_%s.%s", base, request->file_label, extension);
 }
 
+/* An option that stands for a format's argument, whose text could not hold a colon or a comma. */
+static void add_argument(struct format_choice *choice, const char *name, const char *value, struct pool *pool)
+{
+    if (value && choice->word_count < MAX_FORMAT_WORDS)
+        for (const char *const *argument = choice->format->arguments; *argument; argument++)
+            if (strcmp(*argument, name) == 0)
+                choice->words[choice->word_count++] = pool_format(pool, "%s%s", name, value);
+}
+
 bool delivery_plan(struct delivery *delivery, const struct delivery_request *request, struct pool *pool,
                    struct error *err)
 {
@@ -34,13 +43,16 @@ bool delivery_plan(struct delivery *delivery, const struct delivery_request *req
     delivery->overwrite = request->overwrite;
     const char *time_unit = request->time_unit ? unit_time_name(request->time_unit) : NULL;
     if (request->time_unit && !time_unit)
-        return error_usage(err, "--timeunit takes nsec, usec, msec or seconds, not '%s'", request->time_unit);
+        return error_usage(err, "--timeunit takes nsec, usec, msec or seconds, not '%s'%s", request->time_unit,
+ strcmp(request->time_unit, "auto") == 0 ? "; use --units auto" : "");
     int name_size = (int)strcspn(format, ":");
     const char *name = name_size > (*format == '.')          ? pool_format(pool, "%.*s", name_size, format)
                        : delivery->destination == TO_CONSOLE ? "column"
                                                              : "csv";
     if (!format_parse(&delivery->format, pool_format(pool, "%s%s", name, format + name_size), pool, err))
         return false;
+    add_argument(&delivery->format, "caption=", request->caption, pool);
+    add_argument(&delivery->format, "label=", request->label, pool);
     if (time_unit) /* it overrides the format's own, as in nsys */
         delivery->format.units[QUANTITY_DURATION] = delivery->format.units[QUANTITY_TIMESTAMP] =
             unit_by_name(QUANTITY_DURATION, time_unit, err);
@@ -112,6 +124,9 @@ bool delivery_send(const struct delivery *delivery, struct report *report, const
                    const struct capture *capture, struct error *err)
 {
     const char *output = delivery->output;
+    if (delivery->format.format->needs_chart && report_head(report)->chart.kind == CHART_NONE)
+        return error_usage(err, "%s has no chart to draw; choose another format, or a report that has one, such as "
+                           "cuda_gpu_kern_sum, and keep its figure in any --columns", report_head(report)->name);
     if (delivery->destination == TO_CONSOLE)
         return print_report(
             delivery, report, notes,

@@ -18,6 +18,7 @@ struct delivery {
 /* What the command line says about one report's table; "" or NULL where it says nothing. */
 struct delivery_request {
     const char *format, *output, *time_unit;
+    const char *caption, *label;
     const char *default_base; /* for the output "." */
     const char *file_label;   /* follows the base in a file's name; NULL if the output is the whole name */
     bool overwrite;

@@ -16,10 +16,12 @@ static const struct command {
     {"profile", command_profile, "Run a program and record its CUDA and NVTX activity"},
     {"stats", command_stats, "Print reports on a capture"},
     {"analyze", command_analyze, "Look for common causes of lost time"},
+    {"diff", command_diff, "Compare two captures or two sets of runs, and gate on the change"},
     {"doctor", command_doctor, "Say what a capture holds, and why anything is missing"},
     {"status", command_status, "Check whether this machine can record"},
     {"report", command_report, "List reports, show one's source, or start your own"},
     {"query", command_query, "Run SQL on a capture, or open an SQL shell"},
+    {"import", command_import, "Fill the caches of many captures, in parallel or under mpirun"},
     {"export", command_export, "Convert a capture to .qdz or to an SQLite database"},
     {"schema", command_schema, "Describe the views that reports and queries read"},
 };
@@ -28,7 +30,7 @@ static int print_help(bool was_asked_for)
 {
     struct buffer help = {0};
     buffer_text(&help,
-                "usage: gpuan COMMAND [OPTION...] [FILE]\n\nAnalyses GPU traces offline.\n\nCommands:\n");
+                "usage: gpuan COMMAND [OPTION...] [FILE...]\n\nAnalyses GPU traces offline.\n\nCommands:\n");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         buffer_format(&help, "  %-10s %s\n", commands[i].name, commands[i].summary);
     buffer_text(

@@ -7,6 +7,7 @@
 #include <getopt.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <strings.h>
 
 enum { MAX_OPTIONS = 192, FIRST_LONG_ONLY = 256, HELP_INDENT = 32, HELP_WIDTH = 100 };
@@ -43,13 +44,20 @@ int options_refuse(const struct command_line *line, const char *format, ...)
     return console_fail(&err);
 }
 
+static int value_rule(const struct option_spec *spec)
+{
+    if (spec->type == OPTION_FLAG || spec->type == OPTION_MARK)
+        return no_argument;
+    return spec->type == OPTION_BOOLEAN || spec->type == OPTION_OPTIONAL ? optional_argument : required_argument;
+}
+
 static void describe_option(struct buffer *out, const struct option_spec *spec)
 {
     size_t start = out->size;
     buffer_format(out, spec->letter ? "  -%c, " : "     %c", spec->letter ? spec->letter : ' ');
     buffer_format(out, "--%s", spec->name);
-    if (spec->type != OPTION_FLAG)
-        buffer_format(out, spec->type == OPTION_TEXT || spec->type == OPTION_LIST ? " %s" : " [%s]",
+    if (value_rule(spec) != no_argument)
+        buffer_format(out, value_rule(spec) == required_argument ? " %s" : " [%s]",
                       spec->type == OPTION_BOOLEAN ? "true|false" : spec->value);
     size_t column = out->size - start;
     for (const char *word = spec->help; *word; word += strspn(word, " ")) {
@@ -85,9 +93,7 @@ static int print_help(const struct parser *parser)
 
 static void add_spec(struct parser *parser, const struct option_spec *spec)
 {
-    int has_value = spec->type == OPTION_FLAG                                ? no_argument
-                    : spec->type == OPTION_TEXT || spec->type == OPTION_LIST ? required_argument
-                                                                             : optional_argument;
+    int has_value = value_rule(spec);
     parser->table[parser->count] = (struct option){
         spec->name, has_value, NULL, spec->letter ? spec->letter : FIRST_LONG_ONLY + (int)parser->count};
     parser->specs[parser->count++] = spec;
@@ -108,7 +114,13 @@ static int store_value(struct parser *parser, const struct option_spec *spec, co
         value = parser->argv[optind++];
     if (spec->type == OPTION_BOOLEAN && value && !is_boolean(value + (*value == '=')))
         return options_refuse(parser->line, "--%s takes true or false, not '%s'", spec->name, value);
-    if (spec->type == OPTION_FLAG || spec->type == OPTION_BOOLEAN)
+    size_t count = spec->type == OPTION_COUNT && value && strlen(value) < 10 && !value[strspn(value, "0123456789")]
+                       ? strtoul(value, NULL, 10) : 0;
+    if (spec->type == OPTION_COUNT && !count)
+        return options_refuse(parser->line, "--%s takes a whole number from 1, not '%s'", spec->name, value ? value : "");
+    if (spec->type == OPTION_COUNT || spec->type == OPTION_MARK)
+        *(size_t *)spec->target = count ? count : parser->line->operands.count + 1;
+    else if (spec->type == OPTION_FLAG || spec->type == OPTION_BOOLEAN)
         *(bool *)spec->target = !value || strcasecmp(value + (*value == '='), "true") == 0;
     else if (spec->type == OPTION_LIST)
         string_list_add(spec->target, value, &parser->line->pool);
@@ -142,6 +154,7 @@ int options_parse(struct command_line *line, int argc, char **argv)
         for (const struct option_spec *spec = line->groups[g]; spec && spec->name; spec++)
             add_spec(&parser, spec);
     add_spec(&parser, &help);
+    line->words = argv;
     optind = 0;
     for (;;) {
         const char *word = argv[optind ? optind : 1];

@@ -17,6 +17,8 @@ enum option_type {
     OPTION_TEXT,     /* const char * */
     OPTION_OPTIONAL, /* const char *: the next word if that is no option, else "" */
     OPTION_LIST,     /* struct string_list: one item each time it is given */
+    OPTION_COUNT,    /* size_t: 1 or more */
+    OPTION_MARK,     /* size_t: 1 more than the operands before it */
 };
 
 struct option_spec {
@@ -33,8 +35,9 @@ struct command_line {
     const char *usage; /* what follows the command's name */
     const char *description;
     const char *epilogue;
-    const struct option_spec *groups[4]; /* each ends with a NULL name; unused groups are NULL */
+    const struct option_spec *groups[6]; /* each ends with a NULL name; unused groups are NULL */
     bool options_end_at_operand;         /* for a command that runs another */
+    char *const *words;                  /* as typed, from the command's name on; ends in NULL */
     struct string_list operands;
     struct pool pool;
 };

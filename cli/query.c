@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/query/shell.h"
+#include "cli/text_file.h"
 #include "engine/sql/connection.h"
 
 #include <unistd.h>
@@ -19,8 +20,7 @@ static const struct option_spec *shared_options(struct reporting *reporting)
         if (spec->letter == 'f') {
             spec->value = "FORMAT";
             spec->help =
-                "column, table, csv, tsv, json, hdoc or htable, with any :ARGUMENTs. Default: column "
-                "on standard output; for a file, what its extension says, or else csv.";
+                FORMAT_HELP "Default: column on standard output; for a file, what its extension says, or else csv.";
         } else if (spec->letter == 'o') {
             spec->value = "OUTPUT";
             spec->help = "A file; - for standard output (the default); @COMMAND to pipe into a program.";
@@ -40,9 +40,7 @@ static bool prepare(struct query *query, struct query_options *options, struct e
     const struct reporting *reporting = &options->reporting;
     string_list_add(&options->parameters, NULL, query->pool);
     query->parameters = options->parameters.items;
-    query->request = (struct delivery_request){.output = last_item(&reporting->outputs),
-                                               .time_unit = reporting->time_unit,
-                                               .overwrite = reporting->overwrite};
+    query->request = reporting_request(reporting, "", last_item(&reporting->outputs));
     struct report *trial = report_load_query("", query->parameters, &query->context.options, err);
     report_free(trial);
     return trial && script_set_format(query, last_item(&reporting->formats), err);
@@ -60,10 +58,10 @@ static int run(struct query *query, const struct query_options *options, const s
         return options_refuse(line,
                               "a file takes the rows of one statement; give just one, or drop --output");
     struct error err;
-    bool ok = reporting_open(&query->context, &options->reporting, line->operands.items[0], &err) &&
-              (sql ? script_run(query, sql, options->file ? script_name(options->file) : NULL, &err)
+    bool ok = reporting_open(&query->context, &line->operands, &err) &&
+              (sql ? script_run(query, sql, options->file ? text_file_name(options->file) : NULL, &err)
                    : shell_run(query, &err));
-    bool fails_on_loss = options->reporting.strict && query->context.capture.lost_data;
+    bool fails_on_loss = options->reporting.strict && (query->context.lost_data || query->context.capture.lost_data);
     reporting_close(&query->context);
     return !ok ? console_fail(&err) : fails_on_loss ? EXIT_FAILED : EXIT_DONE;
 }
@@ -72,9 +70,12 @@ static int find_sql_and_run(struct query_options *options, struct command_line *
 {
     if (!line->operands.count && !capture_operand(line))
         return EXIT_USAGE;
-    if (line->operands.count > 2)
-        return options_refuse(line, "name one capture, and put the SQL in quotes");
-    const char *sql = line->operands.count == 2 ? line->operands.items[1] : NULL;
+    const char *last = last_item(&line->operands);
+    const char *sql = line->operands.count > 1 && access(last, F_OK) != 0 ? last : NULL;
+    line->operands.count -= sql != NULL;
+    for (size_t i = 1; sql && i < line->operands.count; i++)
+        if (access(line->operands.items[i], F_OK) != 0)
+            return options_refuse(line, "there is no capture '%s'; put the SQL in quotes", line->operands.items[i]);
     if (sql && options->file)
         return options_refuse(line, "give either SQL or --file, not both");
     if (!sql && !options->file && !isatty(STDIN_FILENO))
@@ -85,7 +86,7 @@ static int find_sql_and_run(struct query_options *options, struct command_line *
     struct buffer script = {0};
     struct error err;
     int status =
-        prepare(&query, options, &err) && (!options->file || script_read(options->file, &script, &err))
+        prepare(&query, options, &err) && (!options->file || text_file_read(options->file, &script, &err))
             ? run(&query, options, line, options->file ? buffer_string(&script) : sql)
             : console_fail(&err);
     buffer_free(&script);
@@ -103,7 +104,7 @@ int command_query(int argc, char **argv)
     };
     struct command_line line = {
         .command = "query",
-        .usage = "[OPTION...] FILE ['SQL']",
+        .usage = "[OPTION...] FILE... ['SQL']",
         .description =
             "Runs read-only SQL on a capture's views, which gpuan schema describes. SQL written for an\n"
             "Nsight Systems export runs too. With no SQL, reads standard input, or opens a shell on a\n"
@@ -113,7 +114,7 @@ int command_query(int argc, char **argv)
             "  gpuan query run.qdz 'SELECT name, median(duration_ns) FROM kernels GROUP BY name'\n"
             "  gpuan query --file slow.sql --param top=5 -o slow.csv run.qdz\n\n"
             "Exit status: 0 done, even with no rows; 1 failed; 2 wrong usage; 3 a filter matched nothing.",
-        .groups = {own_options, shared_options(&options.reporting),
+        .groups = {own_options, shared_options(&options.reporting), table_setup_options(&options.reporting.table),
                    report_setup_options(&options.reporting.setup)},
     };
     int status = options_parse(&line, argc, argv);

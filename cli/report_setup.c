@@ -98,16 +98,27 @@ bool report_setup_apply(const struct report_setup *setup, struct command_line *l
     options->folders = folders.items;
     options->folder_count = folders.count;
 
-    size_t count = 1;
-    for (size_t i = 0; i < FILTER_LISTS; i++)
-        count += setup->filters[i].count;
-    struct report_filter *filters = pool_zeroed(&line->pool, count, sizeof *filters);
-    for (size_t i = 0; i < FILTER_LISTS; i++)
-        for (size_t value = 0; value < setup->filters[i].count; value++)
-            filters[options->filter_count++] =
-                (struct report_filter){setup->options[i].name, setup->filters[i].items[value]};
+    report_setup_pass_on(setup->options, FILTER_LISTS, options, &line->pool);
     if (setup->any_thread)
-        filters[options->filter_count++] = (struct report_filter){"any-thread", ""};
-    options->filters = filters;
+        report_setup_add(options, "any-thread", "", &line->pool);
     return true;
+}
+
+void report_setup_add(struct report_options *options, const char *option, const char *value, struct pool *pool)
+{
+    struct report_filter *filters = pool_zeroed(pool, options->filter_count + 1, sizeof *filters);
+    for (size_t i = 0; i < options->filter_count; i++)
+        filters[i] = options->filters[i];
+    filters[options->filter_count++] = (struct report_filter){option, value};
+    options->filters = filters;
+}
+
+void report_setup_pass_on(const struct option_spec *specs, size_t count, struct report_options *options,
+                          struct pool *pool)
+{
+    for (const struct option_spec *spec = specs; spec < specs + count; spec++) {
+        const struct string_list *values = spec->target;
+        for (size_t i = 0; values && i < values->count; i++)
+            report_setup_add(options, spec->name, values->items[i], pool);
+    }
 }

@@ -26,4 +26,9 @@ const struct option_spec *report_setup_options(struct report_setup *setup);
 bool report_setup_apply(const struct report_setup *setup, struct command_line *line,
                         struct report_options *options);
 
+void report_setup_add(struct report_options *options, const char *option, const char *value, struct pool *pool);
+/* Adds every value given to the first `count` of `specs`, which are lists, for the Lua host to read. */
+void report_setup_pass_on(const struct option_spec *specs, size_t count, struct report_options *options,
+                          struct pool *pool);
+
 #endif

@@ -12,7 +12,7 @@ return report {
     { "Queue Dur", "ns", from = "queue" },
     { "Kernel Start", "timestamp", from = "start_ns" },
     { "Kernel Dur", "ns", from = "duration_ns" },
-    { "Total Dur", "ns", from = "total", help = "From the call's start until both it and the kernel have ended" },
+    { "Total Dur", "ns", from = "total", role = "figure", help = "From the call's start until both it and the kernel have ended" },
     { "PID", "int", from = "pid" },
     { "TID", "int", from = "launch_tid" },
     { "DevId", "int", from = "device" },

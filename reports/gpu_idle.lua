@@ -5,7 +5,7 @@ local text = require("lib.text")
 local cause_columns = {
   devices.ordinal_column,
   { "Cause", "text", from = "cause" },
-  { "Idle", "ns", from = "time" },
+  { "Idle", "ns", from = "time", role = "sum" },
   { "Of Idle", "percent", from = "idle_share" },
   { "Of Span", "percent", from = "span_share" },
   devices.name_column,
@@ -77,6 +77,9 @@ return report {
   },
   columns = function(args)
     return args.gaps and gap_columns or cause_columns
+  end,
+  chart = function(args)
+    return not args.gaps and { "bars", label = { "Device", "Cause" }, value = "Idle" } or nil
   end,
   run = function(args)
     local ops, gaps = gpuan.view("gpu_ops"), idle.gaps()

@@ -64,11 +64,11 @@ return report {
       or {
         devices.ordinal_column,
         kind_column,
-        { "Peak", "bytes", from = "in_use" },
+        { "Peak", "bytes", from = "in_use", role = "max" },
         { "Peak At", "timestamp", from = "start_ns", help = "When it was first reached" },
         { "Allocations", "count", from = "allocations" },
-        { "Allocated", "bytes", from = "allocated", help = "Sum of their sizes" },
-        { "At End", "bytes", from = "left", help = "Not released by the end" },
+        { "Allocated", "bytes", from = "allocated", role = "sum", help = "Sum of their sizes" },
+        { "At End", "bytes", from = "left", role = "sum", help = "Not released by the end" },
         devices.name_column,
       }
   end,

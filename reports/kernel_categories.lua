@@ -10,9 +10,10 @@ return report {
       { "Time", "percent", from = "share", help = "Of all kernel time" },
       { "Total Time", "ns", from = "time" },
       { "Instances", "count", from = "instances" },
-      { "Kernels", "count", from = "kernels", help = "Distinct names" },
+      { "Kernels", "count", from = "kernels", role = "sum", help = "Distinct names" },
       { "Category", "text", from = "class" },
-      { args.kernels and "Name" or "Largest", "text", from = "largest", help = "The kernel with the most time" },
+      args.kernels and { "Name", "text", from = "largest" }
+        or { "Largest", "text", from = "largest", role = "id", help = "The kernel with the most time" },
     }
   end,
   chart = function(args)

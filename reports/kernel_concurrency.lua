@@ -7,7 +7,7 @@ return report {
   columns = {
     devices.ordinal_column,
     { "Concurrent Kernels", "count", from = "kernel", role = "key" },
-    { "Time", "ns", from = "time" },
+    { "Time", "ns", from = "time", role = "sum" },
     { "Time", "percent", from = "share", help = "Of the span of all the GPU's work" },
     devices.name_column,
   },

@@ -10,7 +10,7 @@ return report {
   args = gpu.name_args,
   columns = {
     devices.ordinal_column,
-    { "Overlap", "ns", from = "duration_ns", help = "Sum of the overlaps" },
+    { "Overlap", "ns", from = "duration_ns", role = "sum", help = "Sum of the overlaps" },
     { "Count", "count", from = "count", help = "Pairs of launches that overlapped" },
     { "Avg", "ns", from = "mean" },
     { "Kernel A", "text", from = "a" },

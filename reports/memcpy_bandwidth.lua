@@ -83,8 +83,8 @@ return report {
       { "Total", "bytes", from = "bytes", unit = "B" },
       { "Total Time", "ns", from = "time" },
       { "Bandwidth", "bytes/s", from = "rate", unit = "GB" },
-      { "Median", "bytes/s", from = "median", unit = "GB", help = "Of the copies' own rates" },
-      { "Best", "bytes/s", from = "best", unit = "GB" },
+      { "Median", "bytes/s", from = "median", unit = "GB", role = "figure", help = "Of the copies' own rates" },
+      { "Best", "bytes/s", from = "best", unit = "GB", role = "max" },
       { "Busy", "ns", from = "busy", help = "At least one of these copies runs; summed over GPUs" },
       { "Combined", "bytes/s", from = "combined", unit = "GB", help = "Total over Busy" },
     }, { has.device and devices.name_column or nil })

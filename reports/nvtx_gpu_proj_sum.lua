@@ -11,7 +11,7 @@ return report {
     { "Total Range Time", "ns", from = "host_time", help = "On the host" },
     { "Range Instances", "count", from = "count", help = "Those that launched work" },
   }, summary.spread_columns("ns", "Proj "), {
-    { "Total GPU Ops", "count", from = "ops" },
+    { "Total GPU Ops", "count", from = "ops", role = "sum" },
     { "Avg GPU Ops", "number", from = "mean_ops", digits = 1 },
     { "Avg Range Lvl", "number", from = "depth", digits = 1 },
     { "Avg Num Child", "number", from = "children", digits = 1 },

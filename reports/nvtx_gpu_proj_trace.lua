@@ -12,7 +12,7 @@ return report {
     nvtx.style_column,
     { "PID", "int", from = "pid" },
     { "TID", "int", from = "tid" },
-    { "NumGPUOps", "count", from = "ops", help = "Calls in the range that launched work" },
+    { "NumGPUOps", "count", from = "ops", role = "figure", help = "Calls in the range that launched work" },
   }, nvtx.tree_columns),
   run = function()
     return nvtx.with_stacks(nvtx.projected()):sort("gpu_start", "-gpu_time")

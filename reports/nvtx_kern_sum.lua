@@ -14,7 +14,7 @@ return report {
     { "Style", "text", from = "outer_style" },
     { "PID", "int", from = "launch_pid" },
     { "TID", "int", from = "launch_tid" },
-    { "NVTX Inst", "count", from = "ranges", help = "Instances of the range that launched the kernel" },
+    { "NVTX Inst", "count", from = "ranges", role = "figure", help = "Instances of the range that launched the kernel" },
     { "Kern Inst", "count", from = "kernels" },
     { "Total Time", "ns", from = "total" },
   }, summary.spread_columns("ns"), { { "Kernel Name", "text", from = "name" } }),

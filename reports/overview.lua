@@ -50,8 +50,8 @@ return report {
   columns = {
     { "Section", "text", from = "section" },
     { "Time", "ns", from = "time", unit = "ms", digits = 3 },
-    { "Span", "percent", from = "share", help = "Work that overlaps can add up to over 100" },
-    { "Count", "count", from = "count" },
+    { "Span", "percent", from = "share", role = "figure", help = "Work that overlaps can add up to over 100" },
+    { "Count", "count", from = "count", role = "figure" },
     { "Item", "text", from = "item" },
   },
   run = function(args)

@@ -4,10 +4,10 @@ return report {
   args = { rows = { "int", default = 10, help = "Most rows to show; -1 for all" } },
   columns = {
     { "Virtual Address", "address", from = "address", help = "Start of the pages" },
-    { "HtoD Migration size", "bytes", from = "to_device" },
-    { "DtoH Migration size", "bytes", from = "to_host" },
-    { "CPU Page Faults", "count", from = "cpu_faults" },
-    { " GPU Page Faults", "count", from = "gpu_faults" }, -- nsys's header starts with a space
+    { "HtoD Migration size", "bytes", from = "to_device", role = "sum" },
+    { "DtoH Migration size", "bytes", from = "to_host", role = "sum" },
+    { "CPU Page Faults", "count", from = "cpu_faults", role = "sum" },
+    { " GPU Page Faults", "count", from = "gpu_faults", role = "sum" }, -- nsys's header starts with a space
     { "Migration Throughput", "bytes/s", from = "rate", help = "Bytes migrated over the time that took" },
   },
   run = function(args)

@@ -6,8 +6,8 @@ return report {
     { "Total DtoH Migration Size", "bytes", from = "to_host" },
     { "Total CPU Page Faults", "count", from = "cpu_faults" },
     { "Total GPU PageFaults", "count", from = "gpu_faults" },
-    { "Minimum Virtual Address", "address", from = "lowest" },
-    { "Maximum Virtual Address", "address", from = "highest" },
+    { "Minimum Virtual Address", "address", from = "lowest", role = "id" },
+    { "Maximum Virtual Address", "address", from = "highest", role = "id" },
   },
   run = function()
     return require("lib.unified_memory").totals()

@@ -2,11 +2,7 @@
 
 #include "engine/report/statements.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
-
-enum { READ_BYTES = 64 * 1024 };
 
 /* "" if the extension names no format. The first format to have it is the plainest. */
 static const char *format_of_file(const char *output)
@@ -28,30 +24,6 @@ bool script_set_format(struct query *query, const char *format, struct error *er
         return false;
     query->delivery = delivery;
     return true;
-}
-
-const char *script_name(const char *path)
-{
-    return strcmp(path, "-") == 0 ? "standard input" : path;
-}
-
-bool script_read(const char *path, struct buffer *sql, struct error *err)
-{
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
-    bool is_text = true;
-    while (file && is_text && !feof(file) && !ferror(file)) {
-        char *room = buffer_room(sql, READ_BYTES);
-        size_t size = fread(room, 1, READ_BYTES, file);
-        is_text = !memchr(room, '\0', size);
-        sql->size += size;
-    }
-    bool ok = (file && !ferror(file)) || error_set(err, "%s: %s", script_name(path), strerror(errno));
-    if (file && file != stdin)
-        fclose(file);
-    if (strncmp(buffer_string(sql), byte_order_mark, strlen(byte_order_mark)) == 0)
-        memset(sql->data, ' ', strlen(byte_order_mark));
-    return ok && (is_text || error_set(err, "%s: is not text; give SQL in UTF-8", script_name(path)));
 }
 
 /* On failure, `fault` is the offset in `sql` to blame. */

@@ -18,11 +18,6 @@ struct query {
 /* Takes a format as -f does, or "" for the output's own. A failure leaves the earlier choice. */
 bool script_set_format(struct query *query, const char *format, struct error *err);
 
-/* Reads the file, or standard input for "-". */
-bool script_read(const char *path, struct buffer *sql, struct error *err);
-/* What messages call that file. */
-const char *script_name(const char *path);
-
 /* Stops at the first error, which is put down to a line of `name` unless that is NULL. */
 bool script_run(struct query *query, const char *sql, const char *name, struct error *err);
 

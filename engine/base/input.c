@@ -179,13 +179,22 @@ static bool add_file_and_parts(struct input *input, const char *path, struct err
     return ok;
 }
 
+static bool is_standard_input(const char *path)
+{
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0;
+}
+
+bool input_is_stream(const char *path)
+{
+    struct stat status;
+    return is_standard_input(path) || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
+}
+
 bool input_open(struct input *input, const char *path, struct error *err)
 {
-    bool is_standard = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0;
+    bool is_standard = is_standard_input(path);
     *input = (struct input){.path = memory_string(is_standard ? "stdin" : path)};
-    struct stat status;
-    bool is_pipe = is_standard || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
-    bool ok = is_pipe ? add_pipe(input, is_standard ? "-" : path, err) : add_file_and_parts(input, path, err);
+    bool ok = input_is_stream(path) ? add_pipe(input, is_standard ? "-" : path, err) : add_file_and_parts(input, path, err);
     if (ok && byte_source_is_compressed(input->head, input->head_size))
         ok = unpack_head(input, err);
     if (ok && !input->head_size)

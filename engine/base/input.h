@@ -34,6 +34,9 @@ struct input {
 /* A filter for scandir, in a folder of parts. */
 int input_is_part_name(const struct dirent *entry);
 
+/* Whether `path` is standard input or a pipe, which can be read only once. */
+bool input_is_stream(const char *path);
+
 /* Fails, with the cause, on a missing, empty or unreadable capture. "-" is standard input, which like any
  * pipe is first copied to a temporary file. */
 bool input_open(struct input *input, const char *path, struct error *err);

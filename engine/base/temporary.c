@@ -33,6 +33,12 @@ void temporary_forget(const char *path, bool remove)
     }
 }
 
+void temporary_disown_all(void)
+{
+    for (size_t i = 0; i < MAX_TRACKED; i++)
+        tracked[i] = NULL;
+}
+
 void temporary_remove_all(void)
 {
     for (size_t i = 0; i < MAX_TRACKED; i++)

@@ -71,11 +71,14 @@ end
 ---@field digits_are_final? boolean
 ---@field family? string columns of one family get the same automatic unit
 ---@field figure? gpuan.CheckedColumn the column whose spread across runs this one gives
+---@field is_interval? boolean whether that spread is the confidence interval
+---@field is_source? boolean whether it is the column that --per-file adds
 
 ---@class gpuan.CheckedColumns
 ---@field [integer] gpuan.CheckedColumn
 ---@field chart? "bars"|"stacked"|"lines"
 ---@field log_x? boolean
+---@field title? string in place of the report's
 
 local roles = { "key", "id", "count", "sum", "mean", "median", "min", "max", "stddev", "figure" }
 

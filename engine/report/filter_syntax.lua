@@ -133,15 +133,16 @@ local function range_choice(text, first, last)
 end
 
 ---@param value string
+---@param option string
 ---@return gpuan.RangeChoice
-local function parse_instances(value)
+local function parse_instances(value, option)
   local name, first, dash, last = value:match("^(.+)/(%d*)(%-?)(%d*)$")
   if not name or first .. last == "" then
     return range_choice(value, 0, math.maxinteger - 1)
   end
   local choice = range_choice(name, to_integer(first ~= "" and first or "0"), to_integer(dash == "" and first or last))
   if choice.first > choice.last then
-    refuse("launched-in", value, "a first instance that is not after the last")
+    refuse(option, value, "a first instance that is not after the last")
   end
   return choice
 end
@@ -166,11 +167,16 @@ function syntax.parse(given)
   local function last(option)
     return given[option] and given[option][#given[option]]
   end
+  if given.per and given["launched-in"] then
+    native.fail("--per selects work as --launched-in does, so give only one of them", "usage")
+  end
+  local launch_option = given.per and "per" or given["launched-in"] and "launched-in"
   local chosen = {
     kernel = given.kernel and parse_kernels(given.kernel),
     time = last("filter-time") and parse_window(last("filter-time")),
-    launched_in = last("launched-in") and parse_instances(last("launched-in")),
-    any_thread = given["any-thread"] and true,
+    launch_option = launch_option,
+    launched_in = launch_option and parse_instances(last(launch_option), launch_option),
+    any_thread = (given["any-thread"] or given.per) and true, -- a step's backward pass has a thread of its own
   }
   for _, option in ipairs { "pid", "device", "stream" } do
     chosen[option] = given[option] and parse_ids(option, given[option])

@@ -89,16 +89,28 @@ function filters.window()
   return window[1], window[2]
 end
 
----The ranges of --launched-in. Each process counts its own instances.
+---The ranges of --launched-in or --per. Each process counts its own instances.
 ---@return gpuan.Table
 local function launch_ranges()
   local choice = chosen.launched_in --[[@as gpuan.RangeChoice]]
-  local numbered = instances("launched-in", choice):set("one", 1):running_sum("instance", "one", "process")
+  local numbered = instances(chosen.launch_option, choice):set("one", 1):running_sum("instance", "one", "process")
   local found = numbered:where("instance", ">", choice.first):where("instance", "<=", choice.last + 1)
   if #found == 0 then
-    fail_on_index("launched-in", numbered:reduce("max", "instance"))
+    fail_on_index(chosen.launch_option, numbered:reduce("max", "instance"))
   end
-  return found
+  if chosen.launch_option == "per" then -- part of a step would pass for a fast one
+    found = found:where("unfinished", "~=", 1)
+  end
+  return #found > 0 and found or native.fail("--per: the capture ended before the range did", "no data")
+end
+
+---The instances of the range of --per, in all processes, and within any time filter.
+---@return integer
+function filters.step_count()
+  local from, to = filters.window()
+  local steps = once("ranges", launch_ranges)
+  steps = from and steps:where("end_ns", ">=", from) or steps
+  return math.max(1, #(to and steps:where("start_ns", "<", to) or steps))
 end
 
 ---Adds `chosen`, which is NULL unless the call lies in one of those ranges, and `chosen_elsewhere` if that
@@ -126,7 +138,7 @@ local function warn_left_out(rows, view, format)
   if #rows > 0 then
     local text = require("lib.text")
     local count, time = text.count(#rows, view:sub(1, -2)), text.duration(rows:reduce("sum", "duration_ns"))
-    native.remark(format:format(("--launched-in leaves out %s (%s)"):format(count, time)), "warning")
+    native.remark(format:format(("--%s leaves out %s (%s)"):format(chosen.launch_option, count, time)), "warning")
   end
 end
 
@@ -193,7 +205,7 @@ local function apply(view, ignored)
   end
   if chosen.launched_in and (is_gpu_work[view] or view == "api_calls") and not ignored.launch then
     narrow(keep_launched(rows, view), function()
-      return ("--launched-in matches no %s"):format(view)
+      return ("--%s matches no %s"):format(chosen.launch_option, view)
     end)
   end
   if has.start_ns and view ~= "diagnostics" and not ignored.time then

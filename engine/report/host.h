@@ -35,6 +35,7 @@ struct report {
     lua_State *lua;
     struct store *store; /* NULL until it runs */
     struct workspace space;
+    struct dictionary gathered_texts; /* for a report that gathers, and so has no store */
     struct table_head head;
     const char **sources; /* for each column, its name in the result */
     const char *file_label;
@@ -61,11 +62,18 @@ void host_take_error(const struct report *report, struct error *err);
 bool host_find_script_call(lua_State *lua, lua_Debug *call);
 /* Raises an error unless the report is running. */
 struct store *host_store(lua_State *lua);
+/* The same, but a report that gathers counts as running. */
+struct workspace *host_workspace(lua_State *lua);
 /* Pushes a function of one of the host's own Lua modules. */
 void host_push_function(lua_State *lua, const char *module, const char *function);
 /* Raise an error at the line of the report that is running. */
 _Noreturn void host_fail(lua_State *lua, const char *format, ...) PRINTF_LIKE(2, 3);
 _Noreturn void host_raise(lua_State *lua, const struct error *err);
+
+/* transfer.c */
+
+/* Pushes a copy of the value on top of another report's stack: plain data, and Tables. */
+void transfer_value(lua_State *lua, const struct report *giver);
 
 /* limits.c */
 

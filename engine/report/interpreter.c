@@ -38,6 +38,13 @@ struct store *host_store(lua_State *lua)
     return host_of(lua)->store;
 }
 
+struct workspace *host_workspace(lua_State *lua)
+{
+    if (!host_of(lua)->space.texts)
+        host_store(lua);
+    return &host_of(lua)->space;
+}
+
 void host_fail(lua_State *lua, const char *format, ...)
 {
     struct error err = {.code = ERROR_FAILED};
@@ -51,8 +58,7 @@ void host_fail(lua_State *lua, const char *format, ...)
 void host_raise(lua_State *lua, const struct error *err)
 {
     struct report *report = host_of(lua);
-    const char *input = report->store ? store_input(report->store)->path : NULL;
-    bool blames_input = input && strncmp(err->message, input, strlen(input)) == 0;
+    bool blames_input = report->store && store_is_blamed(report->store, err->message);
     report->raised = *err;
     luaL_checkstack(lua, 2, NULL);
     if (blames_input || err->code != ERROR_FAILED)
@@ -207,5 +213,6 @@ void report_free(struct report *report)
     if (report->lua)
         lua_close(report->lua);
     pool_clear(&report->space.pool);
+    dictionary_free(&report->gathered_texts);
     free(report);
 }

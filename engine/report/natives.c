@@ -106,7 +106,7 @@ static int compile(lua_State *lua)
     return 1;
 }
 
-/* remark(text, "note" | "warning" | "loss" | "print") */
+/* remark(text, "note" | "warning" | "loss" | "print" | "verdict") */
 static int remark(lua_State *lua)
 {
     const struct report_options *options = host_of(lua)->options;
@@ -116,6 +116,7 @@ static int remark(lua_State *lua)
                                         [REMARK_WARNING] = "warning",
                                         [REMARK_LOSS] = "loss",
                                         [REMARK_PRINT] = "print",
+[REMARK_VERDICT] = "verdict",
                                         NULL};
     options->remark(options->context, (enum remark_rank)luaL_checkoption(lua, 2, NULL, ranks), text);
     return 0;
@@ -146,8 +147,7 @@ static int view(lua_State *lua)
 /* concat(table, ...) */
 static int concat(lua_State *lua)
 {
-    host_store(lua);
-    struct workspace *space = &host_of(lua)->space;
+    struct workspace *space = host_workspace(lua);
     size_t count = (size_t)lua_gettop(lua);
     const struct frame **frames = pool_zeroed(&space->pool, count, sizeof(struct frame *));
     for (size_t i = 0; i < count; i++)
@@ -168,7 +168,7 @@ static int concat(lua_State *lua)
 /* from_rows(rows, names): a Table of those fields of a list of rows */
 static int from_rows(lua_State *lua)
 {
-    host_store(lua);
+    host_workspace(lua);
     luaL_checktype(lua, 1, LUA_TTABLE);
     luaL_checktype(lua, 2, LUA_TTABLE);
     size_t rows = (size_t)luaL_len(lua, 1);

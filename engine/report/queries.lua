@@ -9,7 +9,7 @@ local queries = {}
 ---@param parameters string[] each NAME=VALUE; a value that reads as a number is one, unless it is in quotes
 ---@return gpuan.LoadedReport
 function queries.load(sql, parameters)
-  import("filters")
+  import("runner").check_options()
   local args = {}
   for _, parameter in ipairs(parameters) do
     local name, value = parameter:match("^[:@$]?([^=]+)=(.*)$")

@@ -60,23 +60,82 @@ struct report *report_load_query(const char *sql, const char *const *parameters,
     return load((struct request){sql, parameters}, options, err);
 }
 
+/* Pushes a function of the host, and the loaded report as its first argument. */
+static void push_on_loaded(lua_State *lua, const char *module, const char *function)
+{
+    host_push_function(lua, module, function);
+    lua_getfield(lua, LUA_REGISTRYINDEX, loaded_key);
+}
+
+/* The argument is the method of combining, or NULL for a plain run. */
 static int run_step(lua_State *lua)
 {
-    host_push_function(lua, "runner", "run");
-    lua_getfield(lua, LUA_REGISTRYINDEX, loaded_key);
-    lua_call(lua, 1, 2);
+    const char *method = lua_touserdata(lua, 1);
+    push_on_loaded(lua, "runner", "present");
+    lua_pushstring(lua, method);
+    lua_call(lua, 2, 2);
     result_declare(lua, host_of(lua));
     lua_pop(lua, 1);
     result_accept(lua, host_of(lua));
     return 0;
 }
 
-bool report_run(struct report *report, struct store *store, struct error *err)
+static void attach(struct report *report, struct store *store)
 {
     report->store = store;
     report->space.texts = store_texts(store);
     report->limits.text_bytes_before = report->space.texts->pool.bytes;
+}
+
+bool report_run(struct report *report, struct store *store, struct error *err)
+{
+    attach(report, store);
     return host_call(report, run_step, NULL, err);
+}
+
+struct gathering {
+    struct report *giver;
+    const char *source;
+    int side;
+};
+
+static int give_step(lua_State *lua)
+{
+    push_on_loaded(lua, "several/gathering", "give");
+    lua_call(lua, 1, 1);
+    lua_setfield(lua, LUA_REGISTRYINDEX, loaded_key);
+    return 0;
+}
+
+static int take_step(lua_State *lua)
+{
+    const struct gathering *gathering = lua_touserdata(lua, 1);
+    host_push_function(lua, "several/gathering", "take");
+    lua_getfield(gathering->giver->lua, LUA_REGISTRYINDEX, loaded_key);
+    transfer_value(lua, gathering->giver);
+    lua_pushstring(lua, gathering->source);
+    lua_pushinteger(lua, gathering->side);
+    lua_call(lua, 3, 0);
+    return 0;
+}
+
+/* Scripts keep what they have read of a capture, so each capture gets an interpreter of its own. */
+bool report_gather(struct report *report, struct store *store, const char *source, int side, struct error *err)
+{
+    struct report *giver = report_load(report->request, report->options, err);
+    if (!giver)
+        return false;
+    attach(giver, store);
+    report->space.texts = &report->gathered_texts;
+    bool ok = host_call(giver, give_step, NULL, err) &&
+              host_call(report, take_step, &(struct gathering){giver, source, side}, err);
+    report_free(giver);
+    return ok;
+}
+
+bool report_combine(struct report *report, const char *method, struct error *err)
+{
+    return host_call(report, run_step, method, err);
 }
 
 const struct table_head *report_head(const struct report *report)

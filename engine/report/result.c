@@ -53,6 +53,7 @@ void result_declare(lua_State *lua, struct report *report)
     }
     report->head.columns = columns;
     report->head.column_count = count;
+    report->head.title = table_option(lua, -1, "title", report->head.title);
     report->head.chart =
         (struct chart){(enum chart_kind)read_choice(lua, "chart", NAMES("none", "bars", "stacked", "lines")),
                        read_flag(lua, "log_x")};

@@ -14,11 +14,19 @@ local runner = {}
 ---@field place gpuan.Place?
 ---@field is_query boolean?
 
+---A mistake in the options is wrong usage, whatever the capture.
+function runner.check_options()
+  import("filters")
+  if next(native.filters()) then
+    import("tables/options")
+  end
+end
+
 ---@param request string NAME[:ARGUMENT...]
 ---@param more_words? string[]
 ---@return gpuan.LoadedReport
 function runner.load(request, more_words)
-  import("filters") -- a mistake in them is wrong usage, whatever the capture
+  runner.check_options()
   local requested, rest = request:match("^([^:]*)(.*)$")
   local words = more_words or {}
   for word in rest:gmatch("[^:]+") do
@@ -90,6 +98,45 @@ function runner.run(loaded)
   return rows, columns
 end
 
+---Makes a Table of any result, with each column named by its place. A query's columns learn their types.
+---@param rows gpuan.Table|userdata
+---@param columns gpuan.CheckedColumns
+---@return gpuan.Table rows
+---@return gpuan.CheckedColumns columns
+function runner.by_place(rows, columns)
+  local places, sources = {}, {}
+  for place, column in ipairs(columns) do
+    places[place], sources[tostring(place)] = tostring(place), column.from
+  end
+  local result = native.is_table(rows) and (rows --[[@as gpuan.Table]]):select(sources) or native.from_rows(native.fetch(rows, places), places)
+  for place, column in ipairs(columns) do
+    local known = not column.from and result:where(places[place])
+    if known and #known > 0 and type(known:get(1, places[place])) == "string" then
+      column.type, column.stem = "text", nil
+    end
+    column.from = places[place]
+  end
+  return result, columns
+end
+
+---What is printed: the report's rows, or those gathered from several captures, as the table options shape them.
+---@param loaded gpuan.LoadedReport
+---@param method? "per_file"|"runs"|"comparison"
+---@return gpuan.Table|userdata rows
+---@return gpuan.CheckedColumns columns
+function runner.present(loaded, method)
+  local rows, columns
+  if method then
+    rows, columns = import("several/gathering").combine(loaded, method)
+  else
+    rows, columns = runner.run(loaded)
+  end
+  if next(native.filters()) and next(import("tables/options").shape) then
+    return import("tables/presentation").apply(runner.by_place(rows, columns))
+  end
+  return rows, columns
+end
+
 ---@param name any
 ---@param args any
 ---@return gpuan.LoadedReport
@@ -126,15 +173,12 @@ function runner.rows_of(name, args)
   end
   depth = depth + 1
   local _ <close> = leaving
-  local rows, columns = runner.run(load_other(name, args))
+  local rows, columns = runner.by_place(runner.run(load_other(name, args)))
   local headers, chosen = import("headers").of(columns), {}
-  if not native.is_table(rows) then
-    return native.from_rows(native.fetch(rows, headers), headers)
-  end
   for place, column in ipairs(columns) do
     chosen[headers[place]] = column.from
   end
-  return (rows --[[@as gpuan.Table]]):select(chosen):select(headers)
+  return rows:select(chosen):select(headers)
 end
 
 return runner

@@ -142,6 +142,20 @@ bool cache_is_on_disk(const struct cache *cache)
     return cache->place != CACHE_IN_MEMORY;
 }
 
+void cache_rest(struct cache *cache)
+{
+    if (!cache_is_on_disk(cache))
+        return;
+    disconnect(cache);
+    cache->must_reset = false;
+}
+
+static bool wake(struct cache *cache, struct error *err)
+{
+    return cache->db || connect_here(cache) ||
+           error_set_code(err, ERROR_CACHE, "%s: cannot open its cache again", cache->input_path);
+}
+
 void cache_close(struct cache *cache)
 {
     if (!cache)
@@ -153,7 +167,7 @@ void cache_close(struct cache *cache)
 
 bool cache_begin(struct cache *cache, struct error *err)
 {
-    if (!execute(cache, "BEGIN IMMEDIATE", err))
+    if (!wake(cache, err) || !execute(cache, "BEGIN IMMEDIATE", err))
         return false;
     if (key_matches(cache))
         return true;
@@ -230,6 +244,9 @@ bool cache_append_bytes(struct cache *cache, const char *name, const void *bytes
 /* The whole of `name` as if it were one chunk; `rows` is -1 if there is no such name. */
 static bool read_bounds(struct cache *cache, const char *name, struct chunk *whole, struct error *err)
 {
+    *whole = (struct chunk){.rows = -1};
+    if (!wake(cache, err))
+        return false;
     sqlite3_stmt *select = cache->statements[SELECT_BOUNDS];
     sqlite3_bind_text(select, 1, name, -1, SQLITE_STATIC);
     bool ok = sqlite3_step(select) == SQLITE_ROW || fail(cache, err);
@@ -324,6 +341,6 @@ bool cache_load_bytes(struct cache *cache, const char *name, size_t size, struct
                       struct error *err)
 {
     out->size = 0;
-    return read_chunks(cache, name, gather_bytes, out, err) &&
+    return wake(cache, err) && read_chunks(cache, name, gather_bytes, out, err) &&
            (out->size == size || fail_damaged(cache, name, err));
 }

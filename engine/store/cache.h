@@ -18,6 +18,8 @@ struct cache *cache_open(const struct input *input, bool afresh, struct error *e
 /* Replaces a damaged cache, or gives up on its place. False if even memory has failed. */
 bool cache_recover(struct cache *cache);
 bool cache_is_on_disk(const struct cache *cache);
+/* Closes a cache on disk, which opens again when it is next used. Not within a transaction. */
+void cache_rest(struct cache *cache);
 void cache_close(struct cache *cache);
 
 /* Writes happen between these two, and become visible together. cache_begin waits for other writers. */

@@ -43,7 +43,7 @@ struct column *describe_by_entity(struct store *store, const struct frame *rows,
 static const char *source_name(const struct store *store)
 {
     const char *path = store->options.input->path, *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    return store->options.source ? store->options.source : slash ? slash + 1 : path;
 }
 
 /* Writes the text for one row, given that row's inputs; false for NULL. */
@@ -60,7 +60,7 @@ static struct column *make_texts(struct store *store, struct column *const *inpu
             values[i] = column_at(inputs[i], (int64_t)row);
         text.size = 0;
         ids[row] =
-            rule(store, values, &text) ? dictionary_add(&store->texts, text.data, text.size) : VALUE_NULL;
+            rule(store, values, &text) ? dictionary_add(store->space.texts, text.data, text.size) : VALUE_NULL;
     }
     struct column *column = column_from_values(&store->space, TYPE_TEXT, ids, rows);
     buffer_free(&text);
@@ -70,8 +70,8 @@ static struct column *make_texts(struct store *store, struct column *const *inpu
 
 static bool gpu_identity(const struct store *store, const int64_t *inputs, struct buffer *out)
 {
-    const char *uuid = dictionary_text(&store->texts, inputs[1]),
-               *host = dictionary_text(&store->texts, inputs[2]);
+    const char *uuid = dictionary_text(store->space.texts, inputs[1]),
+               *host = dictionary_text(store->space.texts, inputs[2]);
     if (inputs[0] == VALUE_NULL)
         return false;
     if (uuid)
@@ -91,7 +91,7 @@ static struct column *physical_gpus(struct store *store, const struct frame *pla
 
 static bool call_name(const struct store *store, const int64_t *inputs, struct buffer *out)
 {
-    const char *symbol = dictionary_text(&store->texts, inputs[0]);
+    const char *symbol = dictionary_text(store->space.texts, inputs[0]);
     if (symbol)
         buffer_add(out, symbol, name_unversioned_size(symbol));
     return symbol != NULL;
@@ -99,14 +99,14 @@ static bool call_name(const struct store *store, const int64_t *inputs, struct b
 
 static bool copy_label(const struct store *store, const int64_t *inputs, struct buffer *out)
 {
-    const char *direction = dictionary_text(&store->texts, inputs[0]);
+    const char *direction = dictionary_text(store->space.texts, inputs[0]);
     buffer_format(out, "[CUDA memcpy %s]", direction ? direction : "Unknown");
     return true;
 }
 
 static struct column *same_text(struct store *store, const struct frame *rows, const char *text)
 {
-    return column_constant(&store->space, TYPE_TEXT, rows->rows, dictionary_add_string(&store->texts, text));
+    return column_constant(&store->space, TYPE_TEXT, rows->rows, dictionary_add_string(store->space.texts, text));
 }
 
 static struct column *names(const struct segment *segment, struct error *err)

@@ -57,8 +57,16 @@ static bool try_import(struct store *store, kind_set kinds, struct error *err)
     return true;
 }
 
+bool store_has(struct store *store, kind_set kinds)
+{
+    struct error ignored; /* the import that follows will meet it again */
+    return drop_cached(store, &kinds, &ignored) && !kinds;
+}
+
 bool store_import(struct store *store, kind_set kinds, struct error *err)
 {
+    if (store->job)
+        return job_import(store->job, kinds, err);
     while (!try_import(store, kinds, err))
         if (!recovered(store, err))
             return false;
@@ -93,7 +101,7 @@ static bool load_texts(struct segment *segment, struct error *err)
     for (const char *text = buffer_string(&bytes); ok && text < bytes.data + bytes.size;
          text += strlen(text) + 1) {
         ids = memory_reserve(ids, &capacity, count + 1, sizeof *ids);
-        ids[count++] = dictionary_add_string(&store->texts, text);
+        ids[count++] = dictionary_add_string(store->space.texts, text);
     }
     if (ok)
         segment->text_ids = column_from_values(&store->space, TYPE_TEXT, ids, count);
@@ -142,7 +150,7 @@ struct column *store_remember(struct segment *segment, const char *entry, size_t
             return column;
         recovered(store, &trouble);
     }
-    struct workspace scratch = {.texts = &store->texts};
+    struct workspace scratch = {.texts = store->space.texts};
     struct column *column = solve(&scratch, segment, err);
     pool_clear(&scratch.pool);
     /* Failing to save costs only time, next time. */
@@ -162,7 +170,7 @@ struct store *store_open(const struct store_options *options, struct error *err)
     struct store *store = memory_zeroed(1, sizeof *store);
     store->options = *options;
     store->cache = cache;
-    store->space.texts = &store->texts;
+    store->space.texts = options->texts ? options->texts : &store->own_texts;
     return store;
 }
 
@@ -172,16 +180,36 @@ void store_close(struct store *store)
         return;
     cache_close(store->cache);
     pool_clear(&store->space.pool);
-    dictionary_free(&store->texts);
+    dictionary_free(&store->own_texts);
     free(store);
 }
 
 struct dictionary *store_texts(struct store *store)
 {
-    return &store->texts;
+    return store->space.texts;
 }
 
-const struct input *store_input(const struct store *store)
+bool store_is_blamed(const struct store *store, const char *message)
 {
-    return store->options.input;
+    if (store->job)
+        return job_is_blamed(store->job, message);
+    return strncmp(message, store->options.input->path, strlen(store->options.input->path)) == 0;
+}
+
+bool store_is_kept(const struct store *store)
+{
+    return cache_is_on_disk(store->cache);
+}
+
+void store_rest(struct store *store)
+{
+    cache_rest(store->cache);
+}
+
+kind_set store_kinds_read(const struct store *store)
+{
+    kind_set kinds = 0;
+    for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++)
+        kinds |= store->segments[kind] || store->combined[kind] ? KIND_BIT(kind) : 0;
+    return kinds;
 }

@@ -13,6 +13,9 @@ struct store_options {
     bool (*decode)(const struct input *input, struct sink *sink, struct error *err);
     bool is_one_pass;   /* see struct importer */
     bool import_afresh; /* ignore what the cache holds */
+    const char *source; /* what the views call the input; by default, its file name */
+    /* Optional. Numbers the texts, in common with the other stores of a job; must outlive the store. */
+    struct dictionary *texts;
     void *context;
     /* Optional. Called with a fraction from 0 to 1 during an import, and with -1 when it ends. */
     void (*progress)(void *context, double fraction);
@@ -23,19 +26,37 @@ struct store_options {
 struct store;
 
 struct store *store_open(const struct store_options *options, struct error *err);
+/* The ranks of one job, as one store whose views hold the rows of all, on one clock where their origins
+ * are known. The members share their texts, and outlive the result. `prefetch` is optional: it is told of
+ * kinds that some member has yet to import, and may import them by other means, such as in parallel. */
+struct store *store_open_job(struct store *const *members, size_t count,
+                             void (*prefetch)(void *context, kind_set kinds), void *context, struct error *err);
 void store_close(struct store *store);
 
 struct dictionary *store_texts(struct store *store);
-const struct input *store_input(const struct store *store);
+/* Whether the message starts with the path of an input. */
+bool store_is_blamed(const struct store *store, const char *message);
+/* Whether what has been imported is on disk, for later commands. */
+bool store_is_kept(const struct store *store);
+/* Closes the cache's file until it is next needed. */
+void store_rest(struct store *store);
 
 /* Imports these kinds in one pass. Only ever an optimisation. */
 bool store_import(struct store *store, kind_set kinds, struct error *err);
+
+/* Imports everything, and works out the links between events, so that no later command has to. */
+bool store_complete(struct store *store, struct error *err);
+/* The kinds whose views have been read. */
+kind_set store_kinds_read(const struct store *store);
+
+/* The value of a setting of the capture, or NULL if it has none. */
+bool store_setting(struct store *store, const char *name, const char **value, struct error *err);
 
 /* All of a view, by its number in schema/views.h. */
 const struct frame *store_view(struct store *store, int view, struct error *err);
 
 /* Passes on each warning that concerns the capture, or a kind read so far, and was not passed on
- * before. `lost` tells lost data from mere oddities. */
+ * before. `lost` tells lost data from mere oddities. A job passes on only its own, not its members'. */
 bool store_warn(struct store *store, void (*warn)(void *context, const char *message, bool lost),
                 void *context, struct error *err);
 

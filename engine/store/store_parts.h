@@ -19,13 +19,14 @@ struct segment {
 struct store {
     struct store_options options;
     struct cache *cache;
-    struct dictionary texts;
+    struct dictionary own_texts; /* unless the options give some */
+    struct job *job;             /* if it is a job, which has no cache or segments of its own */
     struct workspace space;
     kind_set imported; /* known to be in the cache */
     kind_set warned;
     struct segment *segments[EVENT_KIND_COUNT];
     struct segment *losses[EVENT_KIND_COUNT];
-    const struct frame *combined[VIEW_COUNT]; /* gpu_ops and diagnostics */
+    const struct frame *combined[VIEW_COUNT]; /* gpu_ops and diagnostics; for a job, every view */
 };
 
 /* store.c */
@@ -43,6 +44,16 @@ typedef struct column *row_solver(struct workspace *scratch, const struct segmen
 /* An integer column of `rows` rows from the cache; or else from `solve`, and saved for next time. */
 struct column *store_remember(struct segment *segment, const char *entry, size_t rows, row_solver *solve,
                               struct error *err);
+
+/* Whether the cache holds all of `kinds`. */
+bool store_has(struct store *store, kind_set kinds);
+
+/* job.c */
+
+bool job_import(struct job *job, kind_set kinds, struct error *err);
+const struct frame *job_view(struct store *store, enum event_kind kind, struct error *err);
+bool job_is_blamed(const struct job *job, const char *message);
+void job_warn(struct store *store, void (*warn)(void *context, const char *message, bool lost), void *context);
 
 /* views.c */
 

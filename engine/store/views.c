@@ -181,11 +181,42 @@ static const struct frame *all_gpu_ops(struct store *store, struct error *err)
 
 const struct frame *store_view(struct store *store, int view, struct error *err)
 {
-    if (view == VIEW_GPU_OPS || view == EVENT_DIAGNOSTIC) {
+    if (store->job || view == VIEW_GPU_OPS || view == EVENT_DIAGNOSTIC) {
         if (!store->combined[view])
-            store->combined[view] = (view == VIEW_GPU_OPS ? all_gpu_ops : all_diagnostics)(store, err);
+            store->combined[view] = view == VIEW_GPU_OPS ? all_gpu_ops(store, err)
+                                    : store->job         ? job_view(store, (enum event_kind)view, err)
+                                                         : all_diagnostics(store, err);
         return store->combined[view];
     }
     const struct segment *segment = store_segment(store, (enum event_kind)view, err);
     return segment ? segment->parts[PART_FACT] : NULL;
+}
+
+bool store_complete(struct store *store, struct error *err)
+{
+    bool ok = store_import(store, ALL_KINDS, err);
+    for (int kind = 0; ok && kind < EVENT_KIND_COUNT; kind++) {
+        struct view view;
+        view_describe(kind, &view);
+        const struct frame *frame = store_view(store, kind, err);
+        ok = frame != NULL;
+        for (size_t i = 0; ok && i < view.count; i++)
+            if (view.columns[i].origin == FROM_ENGINE && view.columns[i].part == PART_FACT)
+                ok = frame_load(frame, view.columns[i].name, err) != NULL;
+    }
+    return ok;
+}
+
+bool store_setting(struct store *store, const char *name, const char **value, struct error *err)
+{
+    const struct frame *settings = store_view(store, EVENT_SETTING, err);
+    struct column *columns[2];
+    if (!settings || !frame_load_all(settings, NAMES("name", "value"), columns, err))
+        return false;
+    int64_t wanted = dictionary_add_string(store->space.texts, name);
+    *value = NULL;
+    for (int64_t row = 0; !*value && row < (int64_t)settings->rows; row++)
+        if (column_at(columns[0], row) == wanted)
+            *value = dictionary_text(store->space.texts, column_at(columns[1], row));
+    return true;
 }

@@ -18,10 +18,10 @@ static bool warn_of_losses(struct store *store, const struct frame *diagnostics,
          !frame_load_all(diagnostics, NAMES("lost", "subject", "message", "origin"), columns, err)))
         return false;
     for (int64_t row = 0; row < (int64_t)diagnostics->rows; row++) {
-        const char *message = dictionary_text(&store->texts, column_at(columns[2], row));
+        const char *message = dictionary_text(store->space.texts, column_at(columns[2], row));
         bool lost = column_at(columns[0], row) == 1;
-        if ((lost || column_at(columns[3], row) == dictionary_add_string(&store->texts, "import")) &&
-            message && column_at(columns[1], row) == dictionary_add_string(&store->texts, subject))
+        if ((lost || column_at(columns[3], row) == dictionary_add_string(store->space.texts, "import")) &&
+            message && column_at(columns[1], row) == dictionary_add_string(store->space.texts, subject))
             listener->warn(listener->context, message, lost);
     }
     return true;
@@ -53,6 +53,10 @@ static bool warn_of_undeclared_device(struct store *store, const struct segment 
 bool store_warn(struct store *store, void (*warn)(void *context, const char *message, bool lost),
                 void *context, struct error *err)
 {
+    if (store->job) {
+        job_warn(store, warn, context);
+        return true;
+    }
     const struct listener listener = {warn, context};
     const struct segment *stored = store_segment(store, EVENT_DIAGNOSTIC, err);
     for (enum event_kind kind = EVENT_KIND_COUNT; stored && kind-- > 0;) {

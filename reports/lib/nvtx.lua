@@ -8,7 +8,7 @@ nvtx.label_column = { "Range", "text", from = "label", help = "Domain and name" 
 ---@type gpuan.Column[]
 nvtx.tree_columns = {
   { "Lvl", "int", from = "depth", help = "Ranges around this one" },
-  { "NumChild", "count", from = "children", help = "Ranges directly inside it" },
+  { "NumChild", "count", from = "children", role = "figure", help = "Ranges directly inside it" },
   { "RangeId", "int", from = "id" },
   { "ParentId", "int", from = "parent_id" },
   { "RangeStack", "text", from = "stack", help = "Ids from the outermost range to this one" },

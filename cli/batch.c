@@ -1,0 +1,261 @@
+#include "cli/batch.h"
+
+#include "cli/console.h"
+#include "cli/prefetch.h"
+
+/* One report, and where it goes. */
+struct job {
+    struct report *report; /* NULL if it failed to load */
+    struct delivery delivery;
+    bool has_failed;
+    /* For samples. */
+    size_t gathered;
+    const char *lacking_source, *lack; /* the first that had no data, and why */
+};
+
+struct session {
+    const struct reporting *reporting;
+    const struct batch *batch;
+    struct command_line *line;
+    struct reporting_context *context;
+    struct job *jobs;
+    size_t job_count, delivered, failed;
+    struct error last_failure;
+    const char *reason, *reason_source; /* why a default report had no data: the kernel summary, or else the first */
+    bool lacks_kernels, is_incomplete;
+};
+
+/* A full disk or a damaged input fails every report alike, which needs saying once. */
+static void note_failure(struct session *session, const struct error *err)
+{
+    if (!session->failed++ || strcmp(session->last_failure.message, err->message) != 0)
+        console_fail(err);
+    session->last_failure = *err;
+}
+
+/* A blank item repeats the one before it; at the start it is "". */
+static struct string_list split_lists(const struct string_list *lists, struct pool *pool)
+{
+    struct string_list items = {0};
+    for (size_t i = 0; i < lists->count; i++) {
+        char *rest = pool_format(pool, "%s", lists->items[i]);
+        for (const char *item; (item = strsep(&rest, ","));)
+            string_list_add(&items, !*item && items.count ? items.items[items.count - 1] : item, pool);
+    }
+    return items;
+}
+
+/* A list that is too short goes on with its last item. */
+static const char *paired_item(const struct string_list *list, size_t index)
+{
+    return list->count ? list->items[index < list->count ? index : list->count - 1] : "";
+}
+
+static bool plan_delivery(struct session *session, struct job *job, const char *format, const char *output,
+                          struct error *err)
+{
+    const struct reporting *reporting = session->reporting;
+    struct pool *pool = &session->line->pool;
+    struct delivery_request request = reporting_request(reporting, format, output);
+    request.default_base = capture_stem(reporting->sqlite ? reporting->sqlite : session->line->operands.items[0], pool);
+    request.file_label = report_file_label(job->report);
+    return delivery_plan(&job->delivery, &request, pool, err);
+}
+
+static bool check_file_is_own(const struct job *jobs, size_t index, struct error *err)
+{
+    const struct delivery *delivery = &jobs[index].delivery;
+    for (size_t i = 0; i < index && delivery->destination == TO_FILE; i++)
+        if (jobs[i].report && jobs[i].delivery.destination == TO_FILE &&
+            strcmp(jobs[i].delivery.output, delivery->output) == 0)
+            return error_usage(err,
+                               "%s: two reports would be written to this file; give each its own --output",
+                               delivery->output);
+    return true;
+}
+
+/* Fails only on wrong usage; a report that fails to load merely doesn't run. */
+static bool plan_jobs(struct session *session, const struct string_list *reports, struct job *jobs,
+                      struct error *err)
+{
+    struct pool *pool = &session->line->pool;
+    struct string_list format_names = split_lists(&session->reporting->formats, pool),
+                       outputs = split_lists(&session->reporting->outputs, pool);
+    if (format_names.count > reports->count || outputs.count > reports->count)
+        console_warning("there are more formats or outputs than reports, and the rest are ignored; to write "
+                        "a report twice, name it twice");
+    for (size_t i = 0; i < reports->count; i++) {
+        jobs[i].report = report_load(reports->items[i], &session->context->options, err);
+        if (!jobs[i].report &&
+            err->code == ERROR_NO_DATA) { /* out of scope; the others in the list still run */
+            console_fail(err);
+        } else if (!jobs[i].report && err->code != ERROR_USAGE) {
+            note_failure(session, err);
+        } else if (!jobs[i].report ||
+                   !plan_delivery(session, &jobs[i], paired_item(&format_names, i), paired_item(&outputs, i),
+                                  err) ||
+                   !check_file_is_own(jobs, i, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void note_no_data(struct session *session, const struct job *job, const char *source, const char *reason)
+{
+    struct pool *pool = &session->line->pool;
+    const char *name = report_head(job->report)->name;
+    if (session->batch->is_by_default) {
+        bool is_of_kernels = strcmp(name, "cuda_gpu_kern_sum") == 0;
+        session->lacks_kernels |= is_of_kernels;
+        if (is_of_kernels || !session->reason) {
+            session->reason = pool_format(pool, "%s", reason);
+            session->reason_source = pool_format(pool, "%s", source);
+        }
+        return;
+    }
+    struct error err;
+    error_fill(&err, ERROR_NO_DATA, "%s: %s has no data: %s", source, name, reason);
+    console_fail(&err);
+}
+
+static bool run_pooled(struct session *session, struct error *err)
+{
+    struct reporting_context *context = session->context;
+    if (!reporting_open(context, &session->line->operands, err))
+        return false;
+    for (struct job *job = session->jobs; job < session->jobs + session->job_count; job++) {
+        if (!job->report)
+            continue;
+        if (reporting_deliver(context, job->report, &job->delivery, err))
+            session->delivered++;
+        else if (err->code == ERROR_NO_DATA)
+            note_no_data(session, job, context->capture.name, err->message);
+        else
+            note_failure(session, err);
+        report_free(job->report);
+        job->report = NULL;
+    }
+    return true;
+}
+
+static void gather(struct session *session, struct job *job, const struct sample *sample)
+{
+    struct reporting_context *context = session->context;
+    struct error err;
+    bool ok = (job->delivery.destination != TO_FILE || capture_protect(&context->capture, job->delivery.output, &err)) &&
+              reporting_warn(context, report_gather(job->report, context->capture.store, sample->source, sample->side, &err), &err);
+    job->gathered += ok;
+    job->has_failed = !ok && err.code != ERROR_NO_DATA;
+    if (job->has_failed) {
+        note_failure(session, &err);
+    } else if (!ok && !job->lack) {
+        job->lacking_source = sample->source;
+        job->lack = pool_format(&session->line->pool, "%s", err.message);
+    }
+}
+
+/* A comparison with a capture missing could pass a gate that the whole would fail. */
+static void combine(struct session *session, const struct job *job)
+{
+    const struct samples *samples = session->batch->samples;
+    struct reporting_context *context = session->context;
+    size_t lacking = samples->count - job->gathered;
+    bool is_comparison = samples->list[samples->count - 1].side > 0;
+    struct error err;
+    if (!job->gathered || (lacking && is_comparison)) {
+        note_no_data(session, job, job->lacking_source, job->lack);
+        session->is_incomplete |= is_comparison;
+        return;
+    }
+    if (lacking)
+        console_warning("%s leaves out %zu of %zu inputs, which have no data; %s: %s", report_head(job->report)->name,
+                        lacking, samples->count, job->lacking_source, job->lack);
+    context->notes.size = 0;
+    if (report_combine(job->report, samples->method, &err) && reporting_send(context, job->report, &job->delivery, &err))
+        session->delivered++;
+    else
+        note_failure(session, &err);
+}
+
+/* The first sample shows which kinds the reports read; the rest are then imported in parallel. */
+static void prefetch_rest(struct session *session, kind_set kinds)
+{
+    const struct samples *samples = session->batch->samples;
+    struct string_list paths = {0};
+    for (const struct sample *sample = samples->list + 1; sample < samples->list + samples->count; sample++)
+        for (size_t i = 0; i < sample->paths.count; i++)
+            string_list_add(&paths, sample->paths.items[i], &session->line->pool);
+    if (!session->reporting->import_afresh)
+        prefetch_kinds(&paths, kinds, &(struct capture_options){.jobs = session->reporting->jobs});
+}
+
+static bool run_samples(struct session *session, struct error *err)
+{
+    const struct samples *samples = session->batch->samples;
+    struct reporting_context *context = session->context;
+    struct job *end = session->jobs + session->job_count;
+    if (session->reporting->sqlite)
+        return error_usage(err, "--sqlite names the export of one input, so it cannot serve several");
+    for (const struct sample *sample = samples->list; sample < samples->list + samples->count; sample++) {
+        if (!reporting_open(context, &sample->paths, err))
+            return false;
+        context->source = sample->source;
+        for (struct job *job = session->jobs; job < end; job++)
+            if (job->report && !job->has_failed)
+                gather(session, job, sample);
+        kind_set kinds = store_kinds_read(context->capture.store);
+        capture_close(&context->capture);
+        if (sample == samples->list)
+            prefetch_rest(session, kinds);
+    }
+    context->source = NULL;
+    for (struct job *job = session->jobs; job < end; job++)
+        if (job->report && !job->has_failed)
+            combine(session, job);
+    return true;
+}
+
+static int conclude(struct session *session)
+{
+    struct reporting_context *context = session->context;
+    struct error err;
+    if (session->delivered && session->lacks_kernels)
+        console_notice("there is no kernel summary: %s", session->reason);
+    char *verdicts = buffer_string(&context->verdicts);
+    for (const char *verdict; (verdict = strsep(&verdicts, "\n")) && *verdict;) {
+        error_fill(&err, ERROR_FAILED, "%s", verdict);
+        console_fail(&err);
+    }
+    if (session->failed)
+        return session->last_failure.code == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILED;
+    if (session->reporting->strict && context->lost_data)
+        return EXIT_FAILED;
+    if (context->verdicts.size)
+        return EXIT_GATE_FAILED;
+    if (session->delivered && !session->is_incomplete)
+        return EXIT_DONE;
+    if (session->reason) {
+        error_fill(&err, ERROR_NO_DATA, "%s: no default report has data: %s", session->reason_source, session->reason);
+        console_fail(&err);
+    }
+    return EXIT_NO_DATA;
+}
+
+int batch_run(struct reporting_context *context, const struct batch *batch, struct command_line *line)
+{
+    struct string_list reports = split_lists(batch->reports, &line->pool);
+    struct session session = {.reporting = context->reporting,
+                              .batch = batch,
+                              .line = line,
+                              .context = context,
+                              .jobs = pool_zeroed(&line->pool, reports.count, sizeof(struct job)),
+                              .job_count = reports.count};
+    struct error err;
+    bool ok = plan_jobs(&session, &reports, session.jobs, &err) && (batch->samples ? run_samples : run_pooled)(&session, &err);
+    for (size_t i = 0; i < reports.count; i++)
+        report_free(session.jobs[i].report);
+    int status = ok ? conclude(&session) : console_fail(&err);
+    reporting_close(context);
+    return status;
+}

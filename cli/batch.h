@@ -1,0 +1,17 @@
+/* Running a list of reports, each to its own format and output, and concluding with one exit code. */
+#ifndef GPUAN_CLI_BATCH_H
+#define GPUAN_CLI_BATCH_H
+
+#include "cli/reporting.h"
+#include "cli/samples.h"
+
+struct batch {
+    const struct string_list *reports; /* each may be a list with commas */
+    const struct samples *samples;     /* NULL to pool the operands */
+    bool is_by_default;                /* reports that have no data are passed over in silence */
+};
+
+/* Follows reporting_begin, and closes the context. Returns the exit code. */
+int batch_run(struct reporting_context *context, const struct batch *batch, struct command_line *line);
+
+#endif

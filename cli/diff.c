@@ -1,0 +1,104 @@
+#include "cli/batch.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+
+#include <glob.h>
+#include <unistd.h>
+
+enum { COMPARISON_LISTS = 5 };
+
+struct diff_request {
+    struct reporting reporting;
+    struct string_list lists[COMPARISON_LISTS];
+    size_t base_count; /* the operands before --vs, plus 1 */
+    bool per_launch, are_ranks;
+};
+
+/* A side in one word may be a list with commas, or a pattern that the shell was kept from expanding. */
+static struct string_list expand_side(const char *word, struct pool *pool)
+{
+    struct string_list paths = {0};
+    char *rest = pool_format(pool, "%s", word);
+    for (const char *item; (item = strsep(&rest, access(word, F_OK) == 0 ? "" : ","));) {
+        glob_t found;
+        if (access(item, F_OK) == 0 || glob(item, 0, NULL, &found) != 0) {
+            string_list_add(&paths, item, pool);
+            continue;
+        }
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            string_list_add(&paths, pool_format(pool, "%s", found.gl_pathv[i]), pool);
+        globfree(&found);
+    }
+    return paths;
+}
+
+static int run(struct command_line *line, struct diff_request *request, const struct option_spec *options)
+{
+    struct reporting *reporting = &request->reporting;
+    const struct string_list *operands = &line->operands;
+    size_t base_count = request->base_count ? request->base_count - 1 : 1;
+    if (reporting->help_formats)
+        return reporting_describe_formats(reporting);
+    if (!base_count || operands->count <= base_count || (!request->base_count && operands->count > 2))
+        return options_refuse(line, "name a base and a new capture; for several runs, BASE... --vs NEW...");
+    struct string_list sides[2] = {{operands->items, base_count},
+                                   {operands->items + base_count, operands->count - base_count}};
+    struct samples samples = {.method = "comparison"};
+    struct error err;
+    console_set_quiet(reporting->quiet);
+    for (int side = 0; side < 2; side++) {
+        if (sides[side].count == 1)
+            sides[side] = expand_side(sides[side].items[0], &line->pool);
+        if (!samples_add(&samples, &sides[side], request->are_ranks ? SAMPLE_JOB : SAMPLE_RUNS, side, &line->pool, &err))
+            return console_fail(&err);
+    }
+    struct reporting_context context = {0};
+    if (!reporting_begin(&context, reporting, line))
+        return EXIT_USAGE;
+    report_setup_pass_on(options, COMPARISON_LISTS, &context.options, &line->pool);
+    report_setup_add(&context.options, "comparing", request->per_launch ? "per-launch" : "", &line->pool);
+    if (!reporting->reports.count)
+        string_list_add(&reporting->reports, "cuda_gpu_kern_sum", &line->pool);
+    return batch_run(&context, &(struct batch){&reporting->reports, &samples, false}, line);
+}
+
+int command_diff(int argc, char **argv)
+{
+    struct diff_request request = {0};
+    struct string_list *lists = request.lists;
+    const struct option_spec options[] = {
+        {"fail-above", 0, OPTION_LIST, &lists[0], "PERCENT",
+         "Exit with 4 if the whole, or a major row, grew by more than this, or if the sides are not comparable."},
+        {"per", 0, OPTION_LIST, &lists[1], "RANGE[@DOMAIN][/FIRST-LAST]",
+         "Compare per step: the work launched inside this range, over its instances."},
+        {"metric", 0, OPTION_LIST, &lists[2], "COLUMN", "The column to compare. Default: the report's total."},
+        {"noise", 0, OPTION_LIST, &lists[3], "PERCENT",
+         "With one capture a side, changes up to this are noise. Default: 2%."},
+        {"min-share", 0, OPTION_LIST, &lists[4], "PERCENT",
+         "A major row has at least this share of the whole. Default: 1%."},
+        {"per-launch", 0, OPTION_FLAG, &request.per_launch, NULL,
+         "Let the gate judge sides with different amounts of work, launch for launch."},
+        {"vs", 0, OPTION_MARK, &request.base_count, NULL, "Ends the base's runs, and starts the new ones."},
+        {"ranks", 0, OPTION_FLAG, &request.are_ranks, NULL, "A side's inputs are the ranks of one job, not runs."},
+        {"report", 'r', OPTION_LIST, &request.reporting.reports, "NAME[:ARG...],...",
+         "Summary reports to compare. Default: cuda_gpu_kern_sum."},
+        {0},
+    };
+    struct command_line line = {
+        .command = "diff",
+        .usage = "[OPTION...] BASE NEW\n       gpuan diff [OPTION...] BASE... --vs NEW...",
+        .description = "Compares two captures, or two sets of runs: rows added, removed and changed, per launch and in\n"
+                       "total, largest effect first. A side may be a folder of runs.",
+        .epilogue = "Examples:\n"
+                    "  gpuan diff --names short --units auto --top 10 before.qdz after.qdz\n"
+                    "  gpuan diff --per step --fail-above 5% main-*.qdz --vs branch-*.qdz\n\n"
+                    "Exit status: 0 done, 1 failed, 2 wrong usage, 3 a side had no data, 4 the gate failed.",
+        .groups = {options, reporting_options(&request.reporting), table_setup_options(&request.reporting.table),
+                   report_setup_options(&request.reporting.setup)},
+    };
+    int status = options_parse(&line, argc, argv);
+    if (status < 0)
+        status = run(&line, &request, options);
+    pool_clear(&line.pool);
+    return status;
+}

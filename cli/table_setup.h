@@ -1,0 +1,22 @@
+/* The options that shape a report's table: its rows, columns, names and figures. */
+#ifndef GPUAN_CLI_TABLE_SETUP_H
+#define GPUAN_CLI_TABLE_SETUP_H
+
+#include "cli/options.h"
+#include "engine/report/report.h"
+
+enum { TABLE_LISTS = 7 };
+
+/* Starts as all zeros. */
+struct table_setup {
+    struct string_list lists[TABLE_LISTS];
+    const char *caption, *label;
+    bool provenance;
+    struct option_spec options[12];
+};
+
+const struct option_spec *table_setup_options(struct table_setup *setup);
+/* Adds to the filters of `options`. False, having complained, if a file cannot be read. */
+bool table_setup_apply(const struct table_setup *setup, struct command_line *line, struct report_options *options);
+
+#endif

@@ -1,0 +1,23 @@
+/* Doing numbered tasks in several processes. Tasks pass nothing back but whether they worked. */
+#ifndef GPUAN_CLI_WORKERS_H
+#define GPUAN_CLI_WORKERS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct work {
+    bool (*task)(const void *context, size_t number);
+    const void *context;
+    size_t count;
+    bool is_silent; /* the workers' standard error is dropped */
+};
+
+enum task_fate { TASK_UNDONE, TASK_DONE, TASK_FAILED };
+
+/* How many workers `jobs` means: itself, or for 0 the processors that this process may use. */
+size_t workers_for(size_t jobs);
+
+/* Fills in a fate for each task. One is undone if no worker could be started, or if its worker was killed. */
+void workers_run(const struct work *work, size_t jobs, enum task_fate *fates);
+
+#endif

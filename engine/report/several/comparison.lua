@@ -1,0 +1,156 @@
+-- The table of gpuan diff.
+local native, import = ...
+
+local changes, matching, roles = import("several/changes"), import("several/matching"), import("tables/roles")
+local options = import("tables/options").comparison
+
+local comparison = {}
+
+local DEFAULT_NOISE = 0.02
+
+---@param columns gpuan.CheckedColumns
+---@return gpuan.CheckedColumn
+local function metric_of(columns)
+  if not options.metric then
+    return roles.main_figure(columns)
+  end
+  local column, fault = import("headers").find(columns, options.metric)
+  if not column or not roles.is_figure(column) then
+    native.fail("--metric: " .. (fault or ("'%s' names rows, and is no figure"):format(options.metric)), "usage")
+  end
+  return column --[[@as gpuan.CheckedColumn]]
+end
+
+---@param samples gpuan.Sample[]
+---@param all gpuan.Pair[]
+---@param measure gpuan.Measure
+---@return gpuan.Work
+local function amount_of_work(samples, all, measure)
+  local work, kernels = import("several/work"), { {}, {} }
+  if options.per or not measure.count and not (roles.adds_up(measure.value) and measure.value.type ~= "percent") then
+    return { kind = "steps", scale = 1 }
+  elseif measure.count then
+    return work.from_rows(all)
+  end
+  for _, sample in ipairs(samples) do
+    table.insert(kernels[sample.side + 1], sample.kernels)
+  end
+  local student = import("several/student")
+  return work.from_kernels(student.estimate(kernels[1]).mean, student.estimate(kernels[2]).mean)
+end
+
+---@param given gpuan.CheckedColumns the report's
+---@param measure gpuan.Measure
+---@param has_runs boolean
+---@param are_whole boolean whether totals and counts are those of one capture
+---@return gpuan.CheckedColumns
+local function columns_for(given, measure, has_runs, are_whole)
+  local value, columns = measure.value, { { name = "Status", type = "text", from = "status", role = "id" }, chart = "bars" }
+  local kind = (value.type == "count" or value.type == "int") and "number" or value.type
+  local function add(name, from, role, family, plot)
+    local digits = value.digits or kind == "number" and 1 or nil
+    columns[#columns + 1] = { name = name, type = kind, from = from, role = role, family = family, plot = plot, unit = value.unit, digits = digits }
+    return columns[#columns]
+  end
+  local function add_pair(name, field, role, is_judged)
+    for side, prefix in ipairs { "Base", "New" } do
+      local figure = add(prefix .. " " .. name, field .. side, role, field, is_judged and "value" or nil)
+      if is_judged and has_runs then
+        local interval = add(figure.name .. " CI95", field .. side .. "CI95", "figure", field, "error")
+        interval.figure, interval.is_interval = figure, true
+      end
+    end
+    columns[#columns + 1] = { name = name .. " Change", type = "percent", from = field, role = "figure" }
+  end
+  local adds_up = roles.adds_up(value) or measure.count and value.role == "mean"
+  add("Effect", "effect", adds_up and "sum" or "figure", "effect")
+  if measure.count then
+    add_pair(roles.adds_up(value) and "Avg" or value.name, "each", "figure", not (options.per and adds_up))
+  end
+  if adds_up or not measure.count then
+    local name = options.per and adds_up and "Per Step" or measure.count and "Total" or value.name
+    add_pair(name, "total", adds_up and "sum" or "figure", options.per ~= nil or not measure.count)
+  end
+  for side, prefix in ipairs(measure.count and { "Base", "New" } or {}) do
+    local digits = not are_whole and 1 or nil
+    columns[#columns + 1] = { name = prefix .. " Count", type = "number", from = "count" .. side, role = "sum", digits = digits }
+  end
+  for _, column in ipairs(given) do
+    if not roles.is_figure(column) then
+      column.plot = (column.plot or not given.chart and column.role == "key") and "label" or nil
+      columns[#columns + 1] = column
+    end
+  end
+  return columns
+end
+
+---@param base number?
+---@param new number?
+---@return number?
+local function percent_change(base, new)
+  return base and new and base ~= 0 and 100 * (new - base) / math.abs(base) or nil
+end
+
+---@param pair gpuan.Pair
+---@param given gpuan.CheckedColumns
+---@param words table<string, string>
+---@param are_whole boolean
+---@return gpuan.Row
+local function row_of(pair, given, words, are_whole)
+  local row = { status = words[pair.status] or pair.status, effect = pair.effect }
+  for number, side in ipairs(pair) do
+    row["each" .. number], row["each" .. number .. "CI95"] = side.each.mean, side.each.interval
+    row["total" .. number] = are_whole and math.tointeger(side.total) or side.total
+    row["total" .. number .. "CI95"] = side.whole.interval
+    row["count" .. number] = are_whole and math.tointeger(side.count) or side.count
+  end
+  row.each, row.total = percent_change(row.each1, row.each2), percent_change(row.total1, row.total2)
+  for _, column in ipairs(given) do
+    if not roles.is_figure(column) then
+      row[column.from] = matching.label(pair.match, column)
+    end
+  end
+  return row
+end
+
+---@param samples gpuan.Sample[]
+local function note_conditions(samples)
+  local base, new = samples[1], samples[#samples]
+  if base.gpus ~= new.gpus and base.gpus ~= "" and new.gpus ~= "" then
+    native.remark(("the base ran on %s, and the new side on %s"):format(base.gpus, new.gpus), "warning")
+  end
+  if options.per then
+    native.remark(("There are %d steps in %s, and %d in %s."):format(base.steps, base.source, new.steps, new.source), "note")
+  end
+end
+
+---@param samples gpuan.Sample[] the base's, and then the new ones
+---@param loaded gpuan.LoadedReport
+---@return gpuan.Table rows
+---@return gpuan.CheckedColumns columns
+function comparison.combine(samples, loaded)
+  local given, matches = samples[1].columns, matching.rows(samples, loaded.name)
+  local measure = changes.measure(given, metric_of(given), options.noise or math.min(DEFAULT_NOISE, options.limit or 1))
+  local all = changes.pair(matches, samples, measure)
+  local amount = amount_of_work(samples, all, measure)
+  for _, pair in ipairs(all) do
+    changes.judge(pair, amount, measure)
+  end
+  table.sort(all, function(a, b)
+    local first, second = math.abs(a.effect), math.abs(b.effect)
+    return first > second or first == second and a.match.number < b.match.number
+  end)
+  note_conditions(samples)
+  import("several/verdict").give(all, amount, measure, given)
+
+  local rows, has_runs = {}, #samples > 2
+  local words = measure.value.type == "ns" and { up = "slower", down = "faster" } or { up = "higher", down = "lower" }
+  for number, pair in ipairs(all) do
+    rows[number] = row_of(pair, given, words, not has_runs and not options.per)
+  end
+  local whole, columns = matching.as_table(rows, columns_for(given, measure, has_runs, not has_runs and not options.per))
+  columns.title = loaded.title .. ", New against Base"
+  return whole, columns
+end
+
+return comparison

@@ -1,0 +1,89 @@
+-- A report's rows from several captures. `give` runs in each capture's own interpreter, and the rest in the
+-- one that combines them.
+local native, import = ...
+
+local gathering = {}
+
+---@class gpuan.Sample
+---@field rows gpuan.Table with the columns named by their places
+---@field columns gpuan.CheckedColumns
+---@field notes string[]
+---@field source string
+---@field side integer
+---@field steps? integer for a comparison with --per
+---@field kernels? integer for a comparison
+---@field gpus? string for a comparison: the names of those used
+
+---@param sample gpuan.Sample
+---@param per string?
+local function describe_work(sample, per)
+  local filters, names = import("filters"), {}
+  local kernels = filters.view("kernels")
+  for number, name in kernels:where("gpu_name"):group({ by = "gpu_name" }):sort("gpu_name"):each("gpu_name") do
+    names[number] = name
+  end
+  sample.kernels, sample.gpus, sample.steps = #kernels, table.concat(names, " and "), per and filters.step_count()
+end
+
+---@param loaded gpuan.LoadedReport
+---@return gpuan.Sample
+function gathering.give(loaded)
+  local runner, sample, remark = import("runner"), { notes = {} }, native.remark
+  function native.remark(text, rank)
+    if rank ~= "note" then
+      return remark(text, rank)
+    end
+    sample.notes[#sample.notes + 1] = text
+  end
+  sample.rows, sample.columns = runner.by_place(runner.run(loaded))
+  import("tables/roles").settle(sample.rows, sample.columns)
+  local comparison = import("tables/options").comparison
+  if comparison then
+    describe_work(sample, comparison.per)
+  end
+  return sample
+end
+
+---@type gpuan.Sample[]
+local samples = {}
+
+---@param sample gpuan.Sample
+---@param source string
+---@param side integer
+function gathering.take(sample, source, side)
+  local headers = import("headers")
+  local first = samples[1] or sample
+  if table.concat(headers.of(sample.columns), "\n") ~= table.concat(headers.of(first.columns), "\n") then
+    native.fail(("%s: the report has other columns here than for %s, so they cannot share a table"):format(source, first.source))
+  end
+  sample.source, sample.side = source, side
+  samples[#samples + 1] = sample
+end
+
+---A note that holds for every capture is given once; any other, under its source.
+local function pass_on_notes()
+  local uses = {}
+  for _, sample in ipairs(samples) do
+    for _, note in ipairs(sample.notes) do
+      uses[note] = (uses[note] or 0) + 1
+    end
+  end
+  for number, sample in ipairs(samples) do
+    for _, note in ipairs(sample.notes) do
+      if uses[note] < #samples or number == 1 then
+        native.remark(uses[note] < #samples and ("%s: %s"):format(sample.source, note) or note, "note")
+      end
+    end
+  end
+end
+
+---@param loaded gpuan.LoadedReport
+---@param method "per_file"|"runs"|"comparison"
+---@return gpuan.Table rows
+---@return gpuan.CheckedColumns columns
+function gathering.combine(loaded, method)
+  pass_on_notes()
+  return import("several/" .. method).combine(samples, loaded)
+end
+
+return gathering

@@ -1,0 +1,118 @@
+-- Says in words what a comparison found, and whether it passes the gate.
+local native, import = ...
+
+local options, text = import("tables/options").comparison, require("lib.text")
+
+local verdict = {}
+
+local MOST_NAMED = 5
+
+---@param fraction number
+---@return string
+local function signed(fraction)
+  return ("%+.1f%%"):format(100 * fraction)
+end
+
+---@param value number
+---@param column gpuan.CheckedColumn
+---@return string
+local function amount_of(value, column)
+  return column.type == "ns" and text.duration(value) or column.type == "bytes" and text.bytes(value) or ("%.6g"):format(value)
+end
+
+---@param pair gpuan.Pair
+---@param columns gpuan.CheckedColumns
+---@return string
+local function name_of(pair, columns)
+  local parts = {}
+  for _, column in ipairs(columns) do
+    local value = column.role == "key" and pair.match.first[column.from]
+    parts[#parts + 1] = value and (column.type == "text" and native.short_name(value) or column.name .. " " .. value) or nil
+  end
+  return #parts > 0 and (table.concat(parts, ", "):gsub("\n", " ")) or "the row"
+end
+
+---@param amount gpuan.Work
+---@param measure gpuan.Measure
+---@return string? why the totals are not comparable
+local function describe_work(amount, measure)
+  if amount.kind == "unlike" then
+    return "the captures are not comparable: they hold different mixes of work"
+  elseif amount.kind == "scaled" then
+    local format = "the totals are not comparable: the new side holds %.1f%% %s work, going by its %s"
+    return format:format(100 * math.abs(amount.scale - 1), amount.scale > 1 and "more" or "less", measure.count and measure.count.name or "kernels")
+  end
+end
+
+---@param whole { base: number, new: number, change: number?, is_real: boolean }
+---@param amount gpuan.Work
+---@param value gpuan.CheckedColumn
+local function summarize(whole, amount, value)
+  local format = "%s%s went from %s to %s"
+  local summary = format:format(value.name, options.per and " per " .. options.per or "", amount_of(whole.base, value), amount_of(whole.new, value))
+  if whole.change and amount.kind ~= "unlike" then
+    local noise = whole.change ~= 0 and not whole.is_real and ", which is within noise" or ""
+    summary = ("%s: %s%s%s"):format(summary, signed(whole.change), amount.kind == "scaled" and " for the same work" or "", noise)
+  end
+  native.remark(summary .. ".", "note")
+end
+
+---@param all gpuan.Pair[]
+---@param whole { base: number, new: number }
+---@param worse integer 1 if more is worse, else -1
+---@return gpuan.Pair[] real
+---@return integer within_noise
+local function rows_past_limit(all, whole, worse)
+  local real, within_noise = {}, 0
+  for _, pair in ipairs(all) do
+    local is_major = pair[1].total >= options.major_share * whole.base or pair[2].total >= options.major_share * whole.new
+    if is_major and pair.change and pair.status ~= "removed" and pair.change * worse > options.limit then
+      real[#real + 1], within_noise = pair.status ~= "noise" and pair or nil, within_noise + (pair.status == "noise" and 1 or 0)
+    end
+  end
+  return real, within_noise
+end
+
+---@param all gpuan.Pair[] judged, largest effect first
+---@param amount gpuan.Work
+---@param measure gpuan.Measure
+---@param columns gpuan.CheckedColumns the report's
+function verdict.give(all, amount, measure, columns)
+  local value, whole = measure.value, import("several/changes").whole(all, measure)
+  local adds_up = import("tables/roles").adds_up(value) or value.role == "mean" and measure.count ~= nil
+  local mismatch = describe_work(amount, measure)
+  if mismatch then
+    native.remark(mismatch .. (measure.count and "; rows are compared per launch" or "; figures are judged for the same amount") .. ", or use --per RANGE to compare per step", "warning")
+  end
+  if adds_up then
+    summarize(whole, amount, value)
+  end
+  if not options.limit then
+    return
+  end
+  local worse, faults = value.type == "bytes/s" and -1 or 1, {}
+  if adds_up and amount.kind ~= "unlike" and whole.is_real and (whole.change or whole.new > 0 and math.huge or 0) * worse > options.limit then
+    faults[1] = ("%s as a whole, %s"):format(value.name, whole.change and signed(whole.change) or "from nothing")
+  end
+  local rows, within_noise = rows_past_limit(all, whole, worse)
+  for number, pair in ipairs(rows) do
+    faults[#faults + 1] = number <= MOST_NAMED and ("%s, %s"):format(name_of(pair, columns), signed(pair.change))
+      or number == #rows and text.count(#rows - MOST_NAMED, "more row")
+      or nil
+  end
+  local limit = ("%g%%"):format(100 * options.limit)
+  if within_noise > 0 then
+    native.remark(("%s went past %s, but within noise; more runs would tell"):format(text.count(within_noise, "major row"), limit), "warning")
+  end
+  for _, fault in ipairs(faults) do
+    native.remark(("the gate of %s fails: %s"):format(limit, fault), "verdict")
+  end
+  if amount.kind == "unlike" or mismatch and not options.per_launch then
+    local remedy = amount.kind == "scaled" and "add --per RANGE or --per-launch" or "add --per RANGE"
+    native.remark(("the gate cannot pass captures that are not comparable; %s"):format(remedy), "verdict")
+  elseif #faults == 0 then
+    native.remark(("The gate of %s passes."):format(limit), "note")
+  end
+end
+
+return verdict

@@ -1,0 +1,117 @@
+-- Applies the table options to a report's rows, in the order: names, sort, columns, top, units, digits.
+local native, import = ...
+
+local roles = import("tables/roles")
+local shape = import("tables/options").shape
+
+local presentation = {}
+
+---@param columns gpuan.CheckedColumns
+---@param option string
+---@param wanted string
+---@return gpuan.CheckedColumn
+local function find(columns, option, wanted)
+  local column, fault = import("headers").find(columns, wanted)
+  return column or native.fail(("--%s: %s"):format(option, fault), "usage")
+end
+
+---Names are settled among all rows, so that --top does not change them.
+---@param rows gpuan.Table
+---@param columns gpuan.CheckedColumns
+---@return gpuan.Table
+local function rename(rows, columns)
+  for _, column in ipairs(columns) do
+    if column.type == "text" then
+      local names = {}
+      for number, name in rows:where(column.from):group({ by = column.from }):each(column.from) do
+        names[number] = tostring(name)
+      end
+      local shorten = shape.short_names and not column.is_source or false
+      local shown = import("naming").map(names, shorten, shape.rename_text, shape.rename_path)
+      rows = rows:derive(column.from, column.from, function(name)
+        return name and (shown[name] or name)
+      end)
+    end
+  end
+  return rows
+end
+
+---@param rows gpuan.Table
+---@param columns gpuan.CheckedColumns
+---@return gpuan.Table
+local function sort(rows, columns)
+  local keys = {}
+  for number, item in ipairs(shape.sort) do
+    local sign, wanted = item:match("^([+-]?)(.*)$")
+    local column = find(columns, "sort", wanted)
+    local is_downwards = sign == "-" or sign == "" and roles.is_figure(column) and column.type ~= "timestamp"
+    keys[number] = (is_downwards and "-" or "") .. column.from
+  end
+  return rows:sort(table.unpack(keys))
+end
+
+---A bar chart whose figure is not shown draws the first that is.
+---@param shown gpuan.CheckedColumns
+local function mend_chart(shown)
+  local has, first = {}, nil
+  for _, column in ipairs(shown) do
+    column.plot = (column.plot ~= "error" or has.value) and column.plot or nil
+    has[column.plot or "none"] = true
+    first = first or roles.is_figure(column) and not column.figure and column or nil
+  end
+  if shown.chart == "bars" and not has.value and first then
+    for _, column in ipairs(shown) do
+      column.plot = column == first and "value" or column.figure == first and column.is_interval and "error" or column.plot
+    end
+  elseif not has.value or shown.chart == "lines" and not has.x then
+    shown.chart = nil
+  end
+end
+
+---A figure brings its spread across runs with it, unless some of that is named too.
+---@param columns gpuan.CheckedColumns
+---@return gpuan.CheckedColumns
+local function choose(columns)
+  local named, is_detailed, new_names = {}, {}, {}
+  for number, item in ipairs(shape.columns) do
+    local wanted, header = item:match("^(.-)%s*=%s*(.*)$")
+    local column = find(columns, "columns", wanted or item)
+    named[number], new_names[column], is_detailed[column.figure or named] = column, header, true
+  end
+  local shown = { chart = columns.chart, log_x = columns.log_x, title = columns.title }
+  for _, column in ipairs(named) do
+    shown[#shown + 1] = column
+    for _, spread in ipairs(columns) do
+      if spread.figure == column then
+        shown[#shown + 1] = not is_detailed[column] and spread or nil
+        spread.name = (new_names[column] or column.name) .. spread.name:sub(#column.name + 1)
+      end
+    end
+  end
+  for column, header in pairs(new_names) do
+    column.name, column.stem = header, column.stem and header
+  end
+  mend_chart(shown)
+  return shown
+end
+
+---@param rows gpuan.Table with the columns named by their places
+---@param columns gpuan.CheckedColumns
+---@return gpuan.Table rows
+---@return gpuan.CheckedColumns shown
+function presentation.apply(rows, columns)
+  roles.settle(rows, columns)
+  rows = (shape.short_names or shape.rename_path) and rename(rows, columns) or rows
+  rows = shape.sort and sort(rows, columns) or rows
+  local shown = shape.columns and choose(columns) or columns
+  rows = shape.top and import("tables/top").keep(rows, columns, shown, shape.top) or rows
+  if shape.auto_units then
+    import("tables/readable_units").choose(rows, shown)
+  end
+  for _, column in ipairs(shape.digits and shown or {}) do
+    column.digits, column.digits_are_final = shape.digits, true
+  end
+  return rows, shown
+end
+
+return presentation

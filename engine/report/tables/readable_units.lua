@@ -1,0 +1,68 @@
+-- Chooses each column's unit and digits from its values.
+local _, import = ...
+
+local readable_units = {}
+
+local time = { { "sec", 1e9 }, { "ms", 1e6 }, { "us", 1e3 }, { "ns", 1 } }
+local size = { { "GB", 1e9 }, { "MB", 1e6 }, { "KB", 1e3 }, { "B", 1 } }
+---@type table<string, [string, number][]> largest first
+local units = { ns = time, timestamp = time, bytes = size, ["bytes/s"] = size }
+
+local MOST_DIGITS = 3
+
+---@param rows gpuan.Table
+---@param column gpuan.CheckedColumn
+---@return { typical: number, least: number }? sizes of the values other than 0
+local function measure(rows, column)
+  local sizes = rows:compute("size", 0, "-", column.from):compute("size", "size", "max", column.from):where("size", ">", 0)
+  return #sizes > 0 and { typical = sizes:reduce("median", "size"), least = sizes:reduce("min", "size") } or nil
+end
+
+---Figures that a reader compares share a unit: the totals of one type, and the statistics of single events.
+---@param column gpuan.CheckedColumn
+---@return string
+local function family_of(column)
+  local figure = column.figure or column
+  local is_statistic = not import("tables/roles").adds_up(figure) and figure.role ~= "figure" and figure.role ~= "key"
+  return figure.type .. (figure.family or is_statistic and "each" or figure.role == "sum" and "total" or figure.from)
+end
+
+---Three significant digits for a typical value, and two for the smallest.
+---@param sizes { typical: number, least: number }
+---@param scale number
+---@return integer
+local function digits_for(sizes, scale)
+  local digits = 0
+  while digits < MOST_DIGITS and math.min(sizes.typical / 100, sizes.least / 10) * 10 ^ digits < scale do
+    digits = digits + 1
+  end
+  return digits
+end
+
+---@param rows gpuan.Table
+---@param columns gpuan.CheckedColumns
+function readable_units.choose(rows, columns)
+  local chosen, sizes_of = {}, {}
+  for _, column in ipairs(columns) do
+    if column.stem then
+      column.name, column.type, column.stem = column.stem, "ns", nil
+    end
+    -- Keys, such as the bounds of a bin, and times that tell events apart, stay exact.
+    local sizes = units[column.type] and column.role ~= "key" and measure(rows, column) or nil
+    local family = family_of(column)
+    sizes_of[column] = sizes
+    for _, unit in ipairs(sizes and not chosen[family] and units[column.type] or {}) do
+      chosen[family] = chosen[family] or (sizes and sizes.typical >= unit[2] or unit[2] == 1) and unit or nil
+    end
+  end
+  for _, column in ipairs(columns) do
+    local unit = chosen[family_of(column)]
+    if unit then
+      local sizes = sizes_of[column.figure or column] or sizes_of[column]
+      local digits = column.type == "timestamp" and math.floor(math.log(unit[2], 10) + 0.5) or sizes and digits_for(sizes, unit[2])
+      column.unit, column.digits = unit[1], unit[2] > 1 and (digits or 0) or nil
+    end
+  end
+end
+
+return readable_units

@@ -1,0 +1,78 @@
+-- The first rows of a table, and one row for the rest.
+local native, import = ...
+
+local roles = import("tables/roles")
+
+local top = {}
+
+---The shown text column in which to call the last row "other".
+---@param shown gpuan.CheckedColumns
+---@return gpuan.CheckedColumn?
+local function label_column(shown)
+  local best
+  for _, column in ipairs(shown) do
+    if column.type == "text" and not column.is_source and (column.role == "key" or not best or best.role ~= "key") then
+      best = column
+    end
+  end
+  return best
+end
+
+---@param rest gpuan.Table
+---@param columns gpuan.CheckedColumns
+---@return gpuan.Table one row
+local function other_row(rest, columns)
+  local statistics, count = {}, roles.first(columns, "count")
+  for _, column in ipairs(columns) do
+    local name = column.from
+    if roles.adds_up(column) then
+      statistics[name] = { "sum", name }
+    elseif column.role == "min" or column.role == "max" then
+      statistics[name] = { column.role, name }
+    elseif column.is_source then
+      statistics[name] = { "first", name }
+    elseif column.role == "mean" and count then
+      rest = rest:compute("weight " .. name, count.from, "if", name):compute(name, name, "*", count.from)
+      statistics[name], statistics["weight " .. name] = { "sum", name }, { "sum", "weight " .. name }
+    end
+  end
+  local other = rest:group(statistics)
+  for _, column in ipairs(columns) do
+    if statistics["weight " .. column.from] then
+      other = other:compute(column.from, column.from, "/", "weight " .. column.from)
+    end
+  end
+  return other
+end
+
+---@param rows gpuan.Table
+---@param columns gpuan.CheckedColumns all of them
+---@param shown gpuan.CheckedColumns
+---@param count integer
+---@return gpuan.Table
+function top.keep(rows, columns, shown, count)
+  local adds_up, source, label = false, columns[1].is_source and columns[1].from, label_column(shown)
+  for _, column in ipairs(shown) do
+    adds_up = adds_up or roles.adds_up(column)
+  end
+  local groups = { rows }
+  for number, name in (source and rows:group { by = source } or rows:limit(0)):each(source or columns[1].from) do
+    groups[number] = rows:where(source, "==", name)
+  end
+  local parts, left_out = {}, 0
+  for _, group in ipairs(groups) do
+    local rest = group:number("place"):where("place", ">", count)
+    parts[#parts + 1], left_out = group:limit(count), left_out + #rest
+    if adds_up and #rest > 0 then
+      local other = other_row(rest, columns)
+      parts[#parts + 1] = label and other:set(label.from, ("other (%d)"):format(#rest)) or other
+    end
+  end
+  if left_out > 0 and not (adds_up and label) then
+    local format = adds_up and "The row after the first %d stands for the other %d." or "These are the first %d rows; %d more are left out."
+    native.remark(format:format(count, left_out), "note")
+  end
+  return native.concat(table.unpack(parts))
+end
+
+return top

@@ -1,0 +1,259 @@
+/* A job: several stores, read as one. Each column is its members' end to end, with times moved to one
+ * clock, and processes and ids renumbered so that none collide. */
+#include "engine/store/store_parts.h"
+#include "schema/labels.h"
+
+#include <stdlib.h>
+#include <sys/resource.h>
+
+/* Opening a cache again is cheap, so this only saves time. Each open one holds some memory. */
+enum { MOST_KEPT_OPEN = 256, SPARE_FILES = 64 };
+
+struct member {
+    struct store *store;
+    int64_t origin_ns, length_ns; /* or VALUE_NULL */
+    int64_t shift_ns;
+};
+
+struct job {
+    struct member *members;
+    size_t count, kept_open;
+    kind_set imported;
+    void (*prefetch)(void *context, kind_set kinds);
+    void *context;
+    const char *clock_warning;
+    bool warned_of_kernels;
+};
+
+struct job_column {
+    struct store *store;
+    enum event_kind kind;
+    struct view_column description;
+};
+
+static void finish_with(const struct job *job, size_t index)
+{
+    if (index >= job->kept_open)
+        store_rest(job->members[index].store);
+}
+
+bool job_import(struct job *job, kind_set kinds, struct error *err)
+{
+    if (!(kinds &= ~job->imported))
+        return true;
+    bool are_cached = true, ok = true;
+    for (size_t i = 0; are_cached && job->prefetch && i < job->count; finish_with(job, i++))
+        are_cached = store_has(job->members[i].store, kinds);
+    if (!are_cached)
+        job->prefetch(job->context, kinds);
+    for (size_t i = 0; ok && i < job->count; finish_with(job, i++))
+        ok = store_import(job->members[i].store, kinds, err);
+    job->imported |= ok ? kinds : 0;
+    return ok;
+}
+
+/* The kind whose rows the column numbers, or -1. */
+static int numbered_kind(const struct job_column *column)
+{
+    const char *name = column->description.name;
+    if (strcmp(name, "launch_id") == 0)
+        return EVENT_API_CALL;
+    return strcmp(name, "range_id") == 0 || strcmp(name, "parent_id") == 0 ? EVENT_RANGE : -1;
+}
+
+static struct column *plus(struct workspace *space, struct column *column, int64_t amount)
+{
+    return amount ? column_formula(space, column, OP_ADD, column_constant(space, TYPE_INT, column->rows, amount))
+                  : column;
+}
+
+/* Each member has an equal share of the scopes. */
+static struct column *own_processes(const struct job_column *wanted, size_t index, struct column *processes,
+                                    struct error *err)
+{
+    struct workspace *space = &wanted->store->space;
+    const struct job *job = wanted->store->job;
+    uint32_t share = INT32_MAX / (uint32_t)job->count;
+    if (processes->low <= processes->high && process_scope(processes->high) >= share) {
+        error_fill(err, ERROR_FAILED, "%s: has too many hosts to be one of %zu inputs; name fewer",
+                   job->members[index].store->options.input->path, job->count);
+        return NULL;
+    }
+    if (wanted->kind != EVENT_SETTING && wanted->kind != EVENT_DIAGNOSTIC) /* unknown, but in this input */
+        processes = column_formula(space, processes, OP_OR, column_constant(space, TYPE_INT, processes->rows, 0));
+    return plus(space, processes, process_key((uint32_t)index * share, 0));
+}
+
+static struct column *load_column(void *context, struct error *err)
+{
+    const struct job_column *wanted = context;
+    const struct view_column *description = &wanted->description;
+    struct workspace *space = &wanted->store->space;
+    const struct job *job = wanted->store->job;
+    int numbered = numbered_kind(wanted);
+    if ((numbered >= 0 && !store_view(wanted->store, numbered, err)) ||
+        (description->origin == FROM_REFERENCE && !store_view(wanted->store, (int)description->view, err)))
+        return NULL;
+    struct column **parts = pool_zeroed(&space->pool, job->count, sizeof(struct column *));
+    int64_t first_id = 0;
+    for (size_t i = 0; i < job->count; finish_with(job, i++)) {
+        const struct member *member = &job->members[i];
+        struct column *part = frame_load(store_view(member->store, (int)wanted->kind, err), description->name, err);
+        if (part && description->type == FIELD_PROCESS)
+            part = own_processes(wanted, i, part, err);
+        if (!part)
+            return NULL;
+        parts[i] = plus(space, part, description->type == FIELD_TIME ? member->shift_ns : first_id);
+        first_id += numbered >= 0 ? (int64_t)store_view(member->store, numbered, err)->rows : 0;
+    }
+    return column_materialize(space, column_concat(space, parts, job->count));
+}
+
+const struct frame *job_view(struct store *store, enum event_kind kind, struct error *err)
+{
+    struct job *job = store->job;
+    struct workspace *space = &store->space;
+    if (!job_import(job, kind == EVENT_DIAGNOSTIC ? ALL_KINDS : KIND_BIT(kind), err))
+        return NULL;
+    struct frame *whole = frame_new(space, 0);
+    for (size_t i = 0; i < job->count; finish_with(job, i++)) {
+        const struct frame *part = store_view(job->members[i].store, (int)kind, err);
+        if (!part)
+            return NULL;
+        whole->rows += part->rows;
+    }
+    if (whole->rows > MAX_ROWS) {
+        error_fill(err, ERROR_FAILED, "the inputs have more than %zu %s together; use --per-file", MAX_ROWS,
+                   event_types[kind].view);
+        return NULL;
+    }
+    struct view view;
+    view_describe((int)kind, &view);
+    for (const struct view_column *column = view.columns; column < view.columns + view.count; column++) {
+        struct job_column *wanted = pool_zeroed(&space->pool, 1, sizeof *wanted);
+        *wanted = (struct job_column){store, kind, *column};
+        enum value_type type = column->type == FIELD_TEXT ? TYPE_TEXT : TYPE_INT;
+        frame_put(whole, column->name,
+                  column->origin == FROM_ROW_NUMBER ? column_sequence(space, whole->rows)
+                  : !whole->rows                    ? column_constant(space, type, 0, VALUE_NULL)
+                  : column->origin == FROM_SUM
+                      ? column_formula(space, frame_find(whole, column->key), OP_ADD, frame_find(whole, column->column))
+                      : column_deferred(space, type, whole->rows, load_column, wanted));
+    }
+    return whole;
+}
+
+static bool read_time(struct store *store, const char *setting, int64_t *time_ns, struct error *err)
+{
+    const char *text;
+    if (!store_setting(store, setting, &text, err))
+        return false;
+    *time_ns = text ? strtoll(text, NULL, 10) : -1;
+    if (*time_ns < 0 || *time_ns >= TIME_LIMIT)
+        *time_ns = VALUE_NULL;
+    return true;
+}
+
+static const char *path_of(const struct member *member)
+{
+    return member->store->options.input->path;
+}
+
+/* Times count from the earliest origin. Returns a warning, or NULL. */
+static const char *align_clocks(struct job *job, struct pool *pool)
+{
+    const struct member *first = NULL, *last = NULL, *ends_first = NULL, *adrift = NULL;
+    size_t adrift_count = 0;
+    for (const struct member *member = job->members; member < job->members + job->count; member++) {
+        if (member->origin_ns == VALUE_NULL) {
+            adrift = adrift_count++ ? adrift : member;
+            continue;
+        }
+        first = !first || member->origin_ns < first->origin_ns ? member : first;
+        last = !last || member->origin_ns > last->origin_ns ? member : last;
+        if (member->length_ns != VALUE_NULL &&
+            (!ends_first || member->origin_ns + member->length_ns < ends_first->origin_ns + ends_first->length_ns))
+            ends_first = member;
+    }
+    for (struct member *member = job->members; first && member < job->members + job->count; member++)
+        member->shift_ns = member->origin_ns == VALUE_NULL ? 0 : member->origin_ns - first->origin_ns;
+    if (ends_first && ends_first->origin_ns + ends_first->length_ns < last->origin_ns)
+        return pool_format(pool,
+                           "they are pooled as ranks of one job, but %s ended before %s began; if they are "
+                           "repeats, add --runs",
+                           path_of(ends_first), path_of(last));
+    if (!adrift)
+        return NULL;
+    return pool_format(pool, "%s%s no time of day, so start times cannot be compared between inputs",
+                       path_of(adrift), adrift_count > 1 ? pool_format(pool, " and %zu more have", adrift_count - 1) : " has");
+}
+
+static size_t files_to_keep_open(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur <= SPARE_FILES)
+        return 0;
+    size_t affordable = (size_t)((limit.rlim_cur - SPARE_FILES) / 2);
+    return affordable < MOST_KEPT_OPEN ? affordable : MOST_KEPT_OPEN;
+}
+
+struct store *store_open_job(struct store *const *members, size_t count,
+                             void (*prefetch)(void *context, kind_set kinds), void *context, struct error *err)
+{
+    struct store *store = memory_zeroed(1, sizeof *store);
+    struct pool *pool = &store->space.pool;
+    struct job *job = store->job = pool_zeroed(pool, 1, sizeof *job);
+    store->space.texts = members[0]->space.texts;
+    *job = (struct job){.members = pool_zeroed(pool, count, sizeof *job->members),
+                        .count = count,
+                        .kept_open = files_to_keep_open(),
+                        .prefetch = prefetch,
+                        .context = context};
+    for (size_t i = 0; i < count; finish_with(job, i++)) {
+        struct member *member = &job->members[i];
+        member->store = members[i];
+        if (!read_time(member->store, SETTING_ORIGIN, &member->origin_ns, err) ||
+            !read_time(member->store, SETTING_END, &member->length_ns, err)) {
+            store_close(store);
+            return NULL;
+        }
+    }
+    job->clock_warning = align_clocks(job, pool);
+    return store;
+}
+
+bool job_is_blamed(const struct job *job, const char *message)
+{
+    for (size_t i = 0; i < job->count; i++)
+        if (store_is_blamed(job->members[i].store, message))
+            return true;
+    return false;
+}
+
+/* Among ranks that worked, one whose capture failed would go unnoticed. */
+static const char *idle_members(struct store *store)
+{
+    const struct job *job = store->job;
+    const struct member *first = NULL;
+    size_t count = 0;
+    for (const struct member *member = job->members; member < job->members + job->count; member++)
+        if (!member->store->segments[EVENT_KERNEL]->sizes[PART_FACT] && !count++)
+            first = member;
+    return first ? pool_format(&store->space.pool, "%zu of them %s no kernels; to learn why, run gpuan doctor %s", count,
+                               count > 1 ? "have" : "has", path_of(first))
+                 : NULL;
+}
+
+void job_warn(struct store *store, void (*warn)(void *context, const char *message, bool lost), void *context)
+{
+    struct job *job = store->job;
+    if (job->clock_warning)
+        warn(context, job->clock_warning, false);
+    job->clock_warning = NULL;
+    if (job->warned_of_kernels || !store->combined[EVENT_KERNEL] || !store->combined[EVENT_KERNEL]->rows)
+        return;
+    job->warned_of_kernels = true;
+    const char *warning = idle_members(store);
+    if (warning)
+        warn(context, warning, false);
+}
