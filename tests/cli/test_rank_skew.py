@@ -153,3 +153,12 @@ def test_no_data(gpuan, example, tmp_path):
     assert "only one rank" in skew(gpuan, alone, status=3).err
     sends = write(tmp_path / "sends.sqlite", simulate(2, [(SEND_RECV, 10, [0, 1])], slow=0))
     assert "point-to-point" in skew(gpuan, sends, args=":sendrecv=false", status=3).err
+
+
+def test_one_file_a_rank(gpuan, tmp_path):
+    job = simulate(20, [(ALL_REDUCE, 10, range(3))], slow=1)
+    offsets, files = [0, 2 * SECOND, -7 * MS], []
+    for rank in range(3):
+        own = [(name, stream, {rank: parts[rank]}) for name, stream, parts in job]
+        files.append(write(tmp_path / f"{rank}.sqlite", own, offsets))
+    assert figures(skew(gpuan, *files)) == expected(job, by_starts=False)

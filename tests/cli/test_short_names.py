@@ -1,0 +1,66 @@
+"""--names short and --rename, on simulated captures. tests/unit/test_distinct_names.c has the kinds of names."""
+
+import pytest
+from captures import write_kernels
+
+ELEMENTWISE = "void at::native::vectorized_elementwise_kernel<4, at::native::{}, std::array<char*, 2ul> >(int)"
+ADD, ADD_SCALAR = (ELEMENTWISE.format(f"CUDAFunctor{kind}_add<float>") for kind in ["", "OnSelf"])
+FILL = ELEMENTWISE.format("FillFunctor<c10::Half>")
+KERNELS = [ADD, ADD_SCALAR, FILL, "pick(int, float *)", "#odd = name, really", "plain"]
+
+
+@pytest.fixture
+def summary(gpuan, path, tmp_path):
+    write_kernels(path, {name: 100 - index for index, name in enumerate(KERNELS)})
+
+    def run(*options, rules=None, status=0):
+        if rules is not None:
+            (tmp_path / "names.txt").write_bytes(rules)
+            options += ("--rename", "names.txt")
+        return gpuan.run("stats", "-q", "-f", "csv", "-r", "cuda_gpu_kern_sum", *options, path, status=status)
+
+    return run
+
+
+def test_short_names_differ_where_the_full_ones_do(summary):
+    shown = ["elementwise<add, float>", "elementwise<add, float> [OnSelf]", "elementwise<Fill, half>", "pick"]
+    assert summary("--names", "short").column("Name") == shown + KERNELS[4:]
+
+
+def test_full_names_come_before_short_ones_and_those_before_patterns(summary):
+    lines = [
+        "\ufeff# a comment => not a rule",
+        "~ FillFunctor|nothing => Fill",
+        "~ ^elementwise<*half>$ => a later pattern",
+        "~ OnSelf => a pattern",
+        "",
+        "  elementwise<add, float> [OnSelf]=>Add scalar  ",
+        "pick => a short name",
+        "pick(int, float *) => Pick, x = 1",
+        '"#odd = name, really" => Odd',
+        "lain => only part of a name",
+    ]
+    result = summary(rules="\r\n".join(lines).encode())
+    assert result.column("Name") == [ADD, "Add scalar", "Fill", "Pick, x = 1", "Odd", "plain"]
+    assert result.err == ""
+
+
+def test_rows_that_read_alike_are_warned_of(summary):
+    result = summary("--names", "short", rules=b"# sums\n~ _add< => Add\npick => plain\n")
+    assert result.column("Name") == ["Add", "Add", "elementwise<Fill, half>", "plain", KERNELS[4], "plain"]
+    assert "names.txt:2: 2 different names now read 'Add'" in result.err
+    assert "names.txt:3: 2 different names now read 'plain'" in result.err
+
+
+@pytest.mark.parametrize(
+    "rules, message",
+    [
+        (b"# first\npick = Pick\n", "names.txt:2: the line has no '=>'"),
+        (b"pick =>\n", "names.txt:1: nothing follows"),
+        (b"~ | => all\n", "names.txt:1: nothing comes before"),
+        (b"pick => a\npick => b\n", "names.txt:2: line 1 gives this name another"),
+        ("pick => a\n".encode("utf-16"), "UTF-8"),
+    ],
+)
+def test_a_faulty_rename_file_is_wrong_usage(summary, rules, message):
+    assert message in summary(rules=rules, status=2).error_line
