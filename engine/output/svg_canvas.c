@@ -68,6 +68,8 @@ void canvas_paragraph(struct canvas *canvas, const char *text, const char *colou
 {
     for (text += strspn(text, " "); *text; text += strspn(text, " ")) {
         size_t size = line_size(text, canvas->width - 2 * CANVAS_MARGIN);
+        while (text[size - 1] == ' ')
+            size--;
         canvas_text(canvas, CANVAS_MARGIN, canvas->y + CANVAS_LINE / 2.0, ANCHOR_START, colour,
                     pool_format(canvas->pool, "%.*s", (int)size, text));
         canvas->y += CANVAS_LINE;
