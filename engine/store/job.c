@@ -21,7 +21,7 @@ struct job {
     kind_set imported;
     void (*prefetch)(void *context, kind_set kinds);
     void *context;
-    const char *clock_warning;
+    const char *clock_warnings[2]; /* each NULL, or yet to be given */
     bool warned_of_kernels;
 };
 
@@ -63,8 +63,9 @@ static int numbered_kind(const struct job_column *column)
 
 static struct column *plus(struct workspace *space, struct column *column, int64_t amount)
 {
-    return amount ? column_formula(space, column, OP_ADD, column_constant(space, TYPE_INT, column->rows, amount))
-                  : column;
+    return amount
+               ? column_formula(space, column, OP_ADD, column_constant(space, TYPE_INT, column->rows, amount))
+               : column;
 }
 
 /* Each member has an equal share of the scopes. */
@@ -80,7 +81,8 @@ static struct column *own_processes(const struct job_column *wanted, size_t inde
         return NULL;
     }
     if (wanted->kind != EVENT_SETTING && wanted->kind != EVENT_DIAGNOSTIC) /* unknown, but in this input */
-        processes = column_formula(space, processes, OP_OR, column_constant(space, TYPE_INT, processes->rows, 0));
+        processes =
+            column_formula(space, processes, OP_OR, column_constant(space, TYPE_INT, processes->rows, 0));
     return plus(space, processes, process_key((uint32_t)index * share, 0));
 }
 
@@ -98,7 +100,8 @@ static struct column *load_column(void *context, struct error *err)
     int64_t first_id = 0;
     for (size_t i = 0; i < job->count; finish_with(job, i++)) {
         const struct member *member = &job->members[i];
-        struct column *part = frame_load(store_view(member->store, (int)wanted->kind, err), description->name, err);
+        struct column *part =
+            frame_load(store_view(member->store, (int)wanted->kind, err), description->name, err);
         if (part && description->type == FIELD_PROCESS)
             part = own_processes(wanted, i, part, err);
         if (!part)
@@ -137,7 +140,8 @@ const struct frame *job_view(struct store *store, enum event_kind kind, struct e
                   column->origin == FROM_ROW_NUMBER ? column_sequence(space, whole->rows)
                   : !whole->rows                    ? column_constant(space, type, 0, VALUE_NULL)
                   : column->origin == FROM_SUM
-                      ? column_formula(space, frame_find(whole, column->key), OP_ADD, frame_find(whole, column->column))
+                      ? column_formula(space, frame_find(whole, column->key), OP_ADD,
+                                       frame_find(whole, column->column))
                       : column_deferred(space, type, whole->rows, load_column, wanted));
     }
     return whole;
@@ -159,8 +163,8 @@ static const char *path_of(const struct member *member)
     return member->store->options.input->path;
 }
 
-/* Times count from the earliest origin. Returns a warning, or NULL. */
-static const char *align_clocks(struct job *job, struct pool *pool)
+/* Times count from the earliest origin. */
+static void align_clocks(struct job *job, struct pool *pool)
 {
     const struct member *first = NULL, *last = NULL, *ends_first = NULL, *adrift = NULL;
     size_t adrift_count = 0;
@@ -172,20 +176,22 @@ static const char *align_clocks(struct job *job, struct pool *pool)
         first = !first || member->origin_ns < first->origin_ns ? member : first;
         last = !last || member->origin_ns > last->origin_ns ? member : last;
         if (member->length_ns != VALUE_NULL &&
-            (!ends_first || member->origin_ns + member->length_ns < ends_first->origin_ns + ends_first->length_ns))
+            (!ends_first ||
+             member->origin_ns + member->length_ns < ends_first->origin_ns + ends_first->length_ns))
             ends_first = member;
     }
     for (struct member *member = job->members; first && member < job->members + job->count; member++)
         member->shift_ns = member->origin_ns == VALUE_NULL ? 0 : member->origin_ns - first->origin_ns;
     if (ends_first && ends_first->origin_ns + ends_first->length_ns < last->origin_ns)
-        return pool_format(pool,
-                           "they are pooled as ranks of one job, but %s ended before %s began; if they are "
-                           "repeats, add --runs",
-                           path_of(ends_first), path_of(last));
-    if (!adrift)
-        return NULL;
-    return pool_format(pool, "%s%s no time of day, so start times cannot be compared between inputs",
-                       path_of(adrift), adrift_count > 1 ? pool_format(pool, " and %zu more have", adrift_count - 1) : " has");
+        job->clock_warnings[0] =
+            pool_format(pool,
+                        "they are pooled as ranks of one job, but %s ended before %s began; if they are "
+                        "repeats, add --runs",
+                        path_of(ends_first), path_of(last));
+    if (adrift)
+        job->clock_warnings[1] = pool_format(
+            pool, "%s%s no time of day, so start times cannot be compared between inputs", path_of(adrift),
+            adrift_count > 1 ? pool_format(pool, " and %zu more have", adrift_count - 1) : " has");
 }
 
 static size_t files_to_keep_open(void)
@@ -198,7 +204,8 @@ static size_t files_to_keep_open(void)
 }
 
 struct store *store_open_job(struct store *const *members, size_t count,
-                             void (*prefetch)(void *context, kind_set kinds), void *context, struct error *err)
+                             void (*prefetch)(void *context, kind_set kinds), void *context,
+                             struct error *err)
 {
     struct store *store = memory_zeroed(1, sizeof *store);
     struct pool *pool = &store->space.pool;
@@ -218,7 +225,7 @@ struct store *store_open_job(struct store *const *members, size_t count,
             return NULL;
         }
     }
-    job->clock_warning = align_clocks(job, pool);
+    align_clocks(job, pool);
     return store;
 }
 
@@ -239,7 +246,8 @@ static const char *idle_members(struct store *store)
     for (const struct member *member = job->members; member < job->members + job->count; member++)
         if (!member->store->segments[EVENT_KERNEL]->sizes[PART_FACT] && !count++)
             first = member;
-    return first ? pool_format(&store->space.pool, "%zu of them %s no kernels; to learn why, run gpuan doctor %s", count,
+    return first ? pool_format(&store->space.pool,
+                               "%zu of them %s no kernels; to learn why, run gpuan doctor %s", count,
                                count > 1 ? "have" : "has", path_of(first))
                  : NULL;
 }
@@ -247,9 +255,9 @@ static const char *idle_members(struct store *store)
 void job_warn(struct store *store, void (*warn)(void *context, const char *message, bool lost), void *context)
 {
     struct job *job = store->job;
-    if (job->clock_warning)
-        warn(context, job->clock_warning, false);
-    job->clock_warning = NULL;
+    for (size_t i = 0; i < COUNT_OF(job->clock_warnings); job->clock_warnings[i++] = NULL)
+        if (job->clock_warnings[i])
+            warn(context, job->clock_warnings[i], false);
     if (job->warned_of_kernels || !store->combined[EVENT_KERNEL] || !store->combined[EVENT_KERNEL]->rows)
         return;
     job->warned_of_kernels = true;

@@ -28,7 +28,8 @@ def test_empty_file(gpuan, path):
 
 def test_not_a_file(gpuan, path):
     os.mkdir(path)
-    assert "folder or device" in refusal(gpuan, path)
+    assert "a folder with no capture" in refusal(gpuan, path)
+    assert "folder or device" in gpuan.kernel_summary(os.devnull, status=1).error_line
 
 
 @pytest.mark.parametrize("contents", [b"x", b"some notes\n", random.Random(1).randbytes(5000)], ids=len)

@@ -271,6 +271,6 @@ def test_a_slip_does_not_pass_for_an_empty_table(gpuan, example, body, message):
 
 def test_mistakes_in_arguments_name_the_remedy(gpuan, example):
     write(gpuan, "r.lua", SLOW.replace("default = 10, ", ""))
-    assert "top=N" in gpuan.csv("./r.lua", example, status=1).error_line
+    assert "top=N" in gpuan.csv("./r.lua", example, status=2).error_line
     assert "--help-reports ./r.lua" in gpuan.csv("./r.lua:top=x", example, status=2).error_line
     assert "with colons" in gpuan.csv("./r.lua:top=1,min=2", example, status=2).error_line
