@@ -9,6 +9,7 @@ from measure import Cost, measure, run_once
 
 NEEDS_CAPTURE = False
 RANKS, KERNELS = 256, 5000
+OPTIONS: list[list[str]] = [["--jobs", "1"], [], ["--per-file"]]
 SIMULATE = Path(__file__).resolve().parents[2] / "tests" / "fixtures" / "simulate.py"
 
 
@@ -39,7 +40,7 @@ def run(bench: Bench) -> str:
         state = "no cache" if cold else "caches in place"
         singly = sum(summary(rank, cold=cold).seconds for rank in ranks)
         rows.append([f"One by one, {state}", f"{singly:.2f}", "", "1.00"])
-        for options in [["--jobs", "1"], [], ["--per-file"]]:
+        for options in OPTIONS:
             cost = summary(*options, folder, cold=cold)
             case = f"Together{''.join(' ' + word for word in options)}, {state}"
             rows.append([case, f"{cost.seconds:.2f}", f"{cost.peak_bytes / 1e6:.0f}", f"{cost.seconds / singly:.2f}"])

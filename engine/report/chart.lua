@@ -43,7 +43,9 @@ function chart.mark(columns, declared, args)
   local values, errors = mark(columns, spec.value, "value"), mark(columns, spec.error, "error")
   for _, column in ipairs(table.move(errors, 1, #errors, #values + 1, values)) do
     if column.type ~= values[1].type then
-      native.fail(("the chart has one axis for '%s' and '%s', so they need one type"):format(values[1].name, column.name))
+      native.fail(
+        ("the chart has one axis for '%s' and '%s', so they need one type"):format(values[1].name, column.name)
+      )
     end
   end
   columns.chart, columns.log_x = spec[1], spec.log

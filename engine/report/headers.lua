@@ -33,7 +33,10 @@ function headers.find(columns, wanted)
   local without_unit = wanted:match("^(.-)%s*%([^()]*%)$")
   for _, text in ipairs { wanted, without_unit } do
     for place, column in ipairs(columns) do
-      if folded(names[place]) == folded(text) or column.type == "percent" and folded(column.name .. "%") == folded(text) then
+      if
+        folded(names[place]) == folded(text)
+        or column.type == "percent" and folded(column.name .. "%") == folded(text)
+      then
         return column
       end
     end

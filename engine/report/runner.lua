@@ -108,7 +108,8 @@ function runner.by_place(rows, columns)
   for place, column in ipairs(columns) do
     places[place], sources[tostring(place)] = tostring(place), column.from
   end
-  local result = native.is_table(rows) and (rows --[[@as gpuan.Table]]):select(sources) or native.from_rows(native.fetch(rows, places), places)
+  local result = native.is_table(rows) and (rows --[[@as gpuan.Table]]):select(sources)
+    or native.from_rows(native.fetch(rows, places), places)
   for place, column in ipairs(columns) do
     local known = not column.from and result:where(places[place])
     if known and #known > 0 and type(known:get(1, places[place])) == "string" then

@@ -4,7 +4,8 @@ local devices = {}
 ---@type gpuan.Column
 devices.ordinal_column = { "Device", "int", from = "device", help = "The GPU, as its process numbers it" }
 ---@type gpuan.Column
-devices.name_column = { "GPU", "text", from = "gpu_label", role = "id", help = "Its name, and its identity if ordinals collide" }
+devices.name_column =
+  { "GPU", "text", from = "gpu_label", role = "id", help = "Its name, and its identity if ordinals collide" }
 
 ---Adds `device` and `gpu_label` to rows that have `gpu`, as `events` describe it.
 ---@param rows gpuan.Table

@@ -93,7 +93,8 @@ local function launches_differ(pair, measure)
   for side = 1, 2 do
     local row = pair[side].row --[[@as gpuan.Row]]
     local count = row[measure.count.from]
-    estimates[side] = { count = count, mean = pair[side].each.mean, deviation = count > 1 and row[measure.stddev.from] or nil }
+    estimates[side] =
+      { count = count, mean = pair[side].each.mean, deviation = count > 1 and row[measure.stddev.from] or nil }
     medians[side] = row[measure.median.from] or 0
   end
   local shift = (medians[2] - medians[1]) * (pair.effect > 0 and 1 or -1)
@@ -113,12 +114,16 @@ local function status_of(pair, is_by_launch, measure)
   end
   local is_real = student.differ(student.estimate(base.judged), student.estimate(new.judged))
   if is_real == nil then
-    is_real = math.abs(pair.effect) > measure.noise * math.abs(base.total) and (not is_by_launch or launches_differ(pair, measure))
+    is_real = math.abs(pair.effect) > measure.noise * math.abs(base.total)
+      and (not is_by_launch or launches_differ(pair, measure))
   end
   if not is_real then
     return "noise"
   end
-  local shift = not is_by_launch and base.each.mean and new.each.mean and (new.each.mean - base.each.mean) * (pair.effect > 0 and 1 or -1)
+  local shift = not is_by_launch
+    and base.each.mean
+    and new.each.mean
+    and (new.each.mean - base.each.mean) * (pair.effect > 0 and 1 or -1)
   if shift and shift <= measure.noise * math.abs(base.each.mean) then
     return pair.effect > 0 and "more launches" or "fewer launches"
   end
@@ -132,11 +137,14 @@ end
 function changes.judge(pair, amount, measure)
   local base, new = pair[1], pair[2]
   local tolerance = amount.kind == "unlike" and math.huge or amount.kind == "scaled" and work.ROUGH or work.EXACT
-  local is_by_launch = base.each.mean ~= nil and new.each.mean ~= nil and math.abs(new.count / base.count / amount.scale - 1) <= tolerance
+  local is_by_launch = base.each.mean ~= nil
+    and new.each.mean ~= nil
+    and math.abs(new.count / base.count / amount.scale - 1) <= tolerance
   for _, side in ipairs { base, new } do
     side.judged = {}
     for number, run in ipairs(side.runs) do
-      side.judged[number] = is_by_launch and (run.each or side.each.mean) * base.count or run.total / (side == new and amount.scale or 1)
+      side.judged[number] = is_by_launch and (run.each or side.each.mean) * base.count
+        or run.total / (side == new and amount.scale or 1)
     end
   end
   pair.effect = student.estimate(new.judged).mean - student.estimate(base.judged).mean

@@ -45,16 +45,27 @@ end
 ---@param are_whole boolean whether totals and counts are those of one capture
 ---@return gpuan.CheckedColumns
 local function columns_for(given, measure, has_runs, are_whole)
-  local value, columns = measure.value, { { name = "Status", type = "text", from = "status", role = "id" }, chart = "bars" }
+  local value, columns =
+    measure.value, { { name = "Status", type = "text", from = "status", role = "id" }, chart = "bars" }
   local kind = (value.type == "count" or value.type == "int") and "number" or value.type
   local function add(name, from, role, family, plot)
     local digits = value.digits or kind == "number" and 1 or nil
-    columns[#columns + 1] = { name = name, type = kind, from = from, role = role, family = family, plot = plot, unit = value.unit, digits = digits }
+    columns[#columns + 1] = {
+      name = name,
+      type = kind,
+      from = from,
+      role = role,
+      family = family,
+      plot = plot,
+      unit = value.unit,
+      digits = digits,
+    }
     return columns[#columns]
   end
   local function add_pair(name, field, role, is_judged)
     for side, prefix in ipairs { "Base", "New" } do
       local figure = add(prefix .. " " .. name, field .. side, role, field, is_judged and "value" or nil)
+      figure.weight = "count" .. side
       if is_judged and has_runs then
         local interval = add(figure.name .. " CI95", field .. side .. "CI95", "figure", field, "error")
         interval.figure, interval.is_interval = figure, true
@@ -65,7 +76,7 @@ local function columns_for(given, measure, has_runs, are_whole)
   local adds_up = roles.adds_up(value) or measure.count and value.role == "mean"
   add("Effect", "effect", adds_up and "sum" or "figure", "effect")
   if measure.count then
-    add_pair(roles.adds_up(value) and "Avg" or value.name, "each", "figure", not (options.per and adds_up))
+    add_pair(roles.adds_up(value) and "Avg" or value.name, "each", adds_up and "mean" or "figure", not (options.per and adds_up))
   end
   if adds_up or not measure.count then
     local name = options.per and adds_up and "Per Step" or measure.count and "Total" or value.name
@@ -73,7 +84,8 @@ local function columns_for(given, measure, has_runs, are_whole)
   end
   for side, prefix in ipairs(measure.count and { "Base", "New" } or {}) do
     local digits = not are_whole and 1 or nil
-    columns[#columns + 1] = { name = prefix .. " Count", type = "number", from = "count" .. side, role = "sum", digits = digits }
+    columns[#columns + 1] =
+      { name = prefix .. " Count", type = "number", from = "count" .. side, role = "sum", digits = digits }
   end
   for _, column in ipairs(given) do
     if not roles.is_figure(column) then
@@ -120,7 +132,10 @@ local function note_conditions(samples)
     native.remark(("the base ran on %s, and the new side on %s"):format(base.gpus, new.gpus), "warning")
   end
   if options.per then
-    native.remark(("There are %d steps in %s, and %d in %s."):format(base.steps, base.source, new.steps, new.source), "note")
+    native.remark(
+      ("There are %d steps in %s, and %d in %s."):format(base.steps, base.source, new.steps, new.source),
+      "note"
+    )
   end
 end
 
@@ -148,7 +163,8 @@ function comparison.combine(samples, loaded)
   for number, pair in ipairs(all) do
     rows[number] = row_of(pair, given, words, not has_runs and not options.per)
   end
-  local whole, columns = matching.as_table(rows, columns_for(given, measure, has_runs, not has_runs and not options.per))
+  local whole, columns =
+    matching.as_table(rows, columns_for(given, measure, has_runs, not has_runs and not options.per))
   columns.title = loaded.title .. ", New against Base"
   return whole, columns
 end

@@ -54,7 +54,9 @@ function gathering.take(sample, source, side)
   local headers = import("headers")
   local first = samples[1] or sample
   if table.concat(headers.of(sample.columns), "\n") ~= table.concat(headers.of(first.columns), "\n") then
-    native.fail(("%s: the report has other columns here than for %s, so they cannot share a table"):format(source, first.source))
+    native.fail(
+      ("%s: the report has other columns here than for %s, so they cannot share a table"):format(source, first.source)
+    )
   end
   sample.source, sample.side = source, side
   samples[#samples + 1] = sample

@@ -16,7 +16,8 @@ local matching = {}
 local function check_is_summary(columns, name)
   local has_times = roles.first(columns, "figure", "timestamp")
   if not roles.main_figure(columns) or has_times and not roles.first(columns, "count") then
-    local format = "%s is not a summary, so its rows cannot be matched between captures; choose a report such as cuda_gpu_kern_sum"
+    local format =
+      "%s is not a summary, so its rows cannot be matched between captures; choose a report such as cuda_gpu_kern_sum"
     native.fail(format:format(name), "usage")
   end
 end

@@ -8,7 +8,8 @@ local runs = {}
 ---@param given gpuan.CheckedColumns
 ---@return gpuan.CheckedColumns
 local function widen(given)
-  local columns = { { name = "Runs", type = "count", from = "runs", role = "figure" }, chart = given.chart, log_x = given.log_x }
+  local columns =
+    { { name = "Runs", type = "count", from = "runs", role = "figure" }, chart = given.chart, log_x = given.log_x }
   for _, column in ipairs(given) do
     columns[#columns + 1] = column
     if roles.is_figure(column) then

@@ -4,7 +4,7 @@ local student = {}
 local NORMAL = 1.959963984540054
 local MOST_BY_SERIES = 200
 
----P(|T| < t), by the finite series for whole degrees of freedom (Abramowitz and Stegun 26.7.3 and 26.7.4).
+---P(|T| < t), by the finite series for whole degrees of freedom.
 ---@param t number
 ---@param degrees integer
 ---@return number
@@ -23,7 +23,7 @@ local known = {}
 ---@param degrees integer 1 or more
 ---@return number t such that P(|T| < t) = 0.95
 local function critical_value(degrees)
-  if degrees > MOST_BY_SERIES then -- 26.7.5, good to 7 digits here
+  if degrees > MOST_BY_SERIES then -- the expansion about the normal value is good to 6 digits here
     local z = NORMAL
     return z + (z ^ 3 + z) / (4 * degrees) + (5 * z ^ 5 + 16 * z ^ 3 + 3 * z) / (96 * degrees ^ 2)
   end
@@ -61,7 +61,12 @@ function student.estimate(values)
     squares = squares + (value - mean) ^ 2
   end
   local deviation = math.sqrt(squares / (count - 1))
-  return { count = count, mean = mean, deviation = deviation, interval = critical_value(count - 1) * deviation / math.sqrt(count) }
+  return {
+    count = count,
+    mean = mean,
+    deviation = deviation,
+    interval = critical_value(count - 1) * deviation / math.sqrt(count),
+  }
 end
 
 ---Welch's test, with its degrees of freedom rounded down. A single value is taken to vary as the other side does.

@@ -17,7 +17,9 @@ end
 ---@param column gpuan.CheckedColumn
 ---@return string
 local function amount_of(value, column)
-  return column.type == "ns" and text.duration(value) or column.type == "bytes" and text.bytes(value) or ("%.6g"):format(value)
+  return column.type == "ns" and text.duration(value)
+    or column.type == "bytes" and text.bytes(value)
+    or ("%.6g"):format(value)
 end
 
 ---@param pair gpuan.Pair
@@ -27,7 +29,8 @@ local function name_of(pair, columns)
   local parts = {}
   for _, column in ipairs(columns) do
     local value = column.role == "key" and pair.match.first[column.from]
-    parts[#parts + 1] = value and (column.type == "text" and native.short_name(value) or column.name .. " " .. value) or nil
+    parts[#parts + 1] = value and (column.type == "text" and native.short_name(value) or column.name .. " " .. value)
+      or nil
   end
   return #parts > 0 and (table.concat(parts, ", "):gsub("\n", " ")) or "the row"
 end
@@ -40,7 +43,11 @@ local function describe_work(amount, measure)
     return "the captures are not comparable: they hold different mixes of work"
   elseif amount.kind == "scaled" then
     local format = "the totals are not comparable: the new side holds %.1f%% %s work, going by its %s"
-    return format:format(100 * math.abs(amount.scale - 1), amount.scale > 1 and "more" or "less", measure.count and measure.count.name or "kernels")
+    return format:format(
+      100 * math.abs(amount.scale - 1),
+      amount.scale > 1 and "more" or "less",
+      measure.count and measure.count.name or "kernels"
+    )
   end
 end
 
@@ -49,10 +56,20 @@ end
 ---@param value gpuan.CheckedColumn
 local function summarize(whole, amount, value)
   local format = "%s%s went from %s to %s"
-  local summary = format:format(value.name, options.per and " per " .. options.per or "", amount_of(whole.base, value), amount_of(whole.new, value))
+  local summary = format:format(
+    value.name,
+    options.per and " per " .. options.per or "",
+    amount_of(whole.base, value),
+    amount_of(whole.new, value)
+  )
   if whole.change and amount.kind ~= "unlike" then
     local noise = whole.change ~= 0 and not whole.is_real and ", which is within noise" or ""
-    summary = ("%s: %s%s%s"):format(summary, signed(whole.change), amount.kind == "scaled" and " for the same work" or "", noise)
+    summary = ("%s: %s%s%s"):format(
+      summary,
+      signed(whole.change),
+      amount.kind == "scaled" and " for the same work" or "",
+      noise
+    )
   end
   native.remark(summary .. ".", "note")
 end
@@ -65,9 +82,11 @@ end
 local function rows_past_limit(all, whole, worse)
   local real, within_noise = {}, 0
   for _, pair in ipairs(all) do
-    local is_major = pair[1].total >= options.major_share * whole.base or pair[2].total >= options.major_share * whole.new
+    local is_major = pair[1].total >= options.major_share * whole.base
+      or pair[2].total >= options.major_share * whole.new
     if is_major and pair.change and pair.status ~= "removed" and pair.change * worse > options.limit then
-      real[#real + 1], within_noise = pair.status ~= "noise" and pair or nil, within_noise + (pair.status == "noise" and 1 or 0)
+      real[#real + 1], within_noise =
+        pair.status ~= "noise" and pair or nil, within_noise + (pair.status == "noise" and 1 or 0)
     end
   end
   return real, within_noise
@@ -82,7 +101,12 @@ function verdict.give(all, amount, measure, columns)
   local adds_up = import("tables/roles").adds_up(value) or value.role == "mean" and measure.count ~= nil
   local mismatch = describe_work(amount, measure)
   if mismatch then
-    native.remark(mismatch .. (measure.count and "; rows are compared per launch" or "; figures are judged for the same amount") .. ", or use --per RANGE to compare per step", "warning")
+    native.remark(
+      mismatch
+        .. (measure.count and "; rows are compared per launch" or "; figures are judged for the same amount")
+        .. ", or use --per RANGE to compare per step",
+      "warning"
+    )
   end
   if adds_up then
     summarize(whole, amount, value)
@@ -91,7 +115,12 @@ function verdict.give(all, amount, measure, columns)
     return
   end
   local worse, faults = value.type == "bytes/s" and -1 or 1, {}
-  if adds_up and amount.kind ~= "unlike" and whole.is_real and (whole.change or whole.new > 0 and math.huge or 0) * worse > options.limit then
+  if
+    adds_up
+    and amount.kind ~= "unlike"
+    and whole.is_real
+    and (whole.change or whole.new > 0 and math.huge or 0) * worse > options.limit
+  then
     faults[1] = ("%s as a whole, %s"):format(value.name, whole.change and signed(whole.change) or "from nothing")
   end
   local rows, within_noise = rows_past_limit(all, whole, worse)
@@ -102,7 +131,10 @@ function verdict.give(all, amount, measure, columns)
   end
   local limit = ("%g%%"):format(100 * options.limit)
   if within_noise > 0 then
-    native.remark(("%s went past %s, but within noise; more runs would tell"):format(text.count(within_noise, "major row"), limit), "warning")
+    native.remark(
+      ("%s went past %s, but within noise; more runs would tell"):format(text.count(within_noise, "major row"), limit),
+      "warning"
+    )
   end
   for _, fault in ipairs(faults) do
     native.remark(("the gate of %s fails: %s"):format(limit, fault), "verdict")

@@ -37,7 +37,8 @@ function work.from_rows(pairs_of_rows)
       whole[side] = whole[side] + math.abs(pair[side].total)
       shared_weight[side] = shared_weight[side] + (is_shared and math.abs(pair[side].total) or 0)
     end
-    shared[#shared + 1] = is_shared and { ratio = pair[2].count / pair[1].count, weight = math.abs(pair[1].total) } or nil
+    shared[#shared + 1] = is_shared and { ratio = pair[2].count / pair[1].count, weight = math.abs(pair[1].total) }
+      or nil
   end
   if #shared == 0 or shared_weight[1] < LEAST_SHARED * whole[1] and shared_weight[2] < LEAST_SHARED * whole[2] then
     return { kind = #pairs_of_rows == 0 and "same" or "unlike", scale = 1 }

@@ -61,7 +61,9 @@ local function mend_chart(shown)
   end
   if shown.chart == "bars" and not has.value and first then
     for _, column in ipairs(shown) do
-      column.plot = column == first and "value" or column.figure == first and column.is_interval and "error" or column.plot
+      column.plot = column == first and "value"
+        or column.figure == first and column.is_interval and "error"
+        or column.plot
     end
   elseif not has.value or shown.chart == "lines" and not has.x then
     shown.chart = nil

@@ -14,7 +14,8 @@ local MOST_DIGITS = 3
 ---@param column gpuan.CheckedColumn
 ---@return { typical: number, least: number }? sizes of the values other than 0
 local function measure(rows, column)
-  local sizes = rows:compute("size", 0, "-", column.from):compute("size", "size", "max", column.from):where("size", ">", 0)
+  local sizes =
+    rows:compute("size", 0, "-", column.from):compute("size", "size", "max", column.from):where("size", ">", 0)
   return #sizes > 0 and { typical = sizes:reduce("median", "size"), least = sizes:reduce("min", "size") } or nil
 end
 
@@ -59,7 +60,8 @@ function readable_units.choose(rows, columns)
     local unit = chosen[family_of(column)]
     if unit then
       local sizes = sizes_of[column.figure or column] or sizes_of[column]
-      local digits = column.type == "timestamp" and math.floor(math.log(unit[2], 10) + 0.5) or sizes and digits_for(sizes, unit[2])
+      local digits = column.type == "timestamp" and math.floor(math.log(unit[2], 10) + 0.5)
+        or sizes and digits_for(sizes, unit[2])
       column.unit, column.digits = unit[1], unit[2] > 1 and (digits or 0) or nil
     end
   end

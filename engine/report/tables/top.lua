@@ -24,15 +24,15 @@ end
 local function other_row(rest, columns)
   local statistics, count = {}, roles.first(columns, "count")
   for _, column in ipairs(columns) do
-    local name = column.from
+    local name, weight = column.from, column.weight or count and count.from
     if roles.adds_up(column) then
       statistics[name] = { "sum", name }
     elseif column.role == "min" or column.role == "max" then
       statistics[name] = { column.role, name }
     elseif column.is_source then
       statistics[name] = { "first", name }
-    elseif column.role == "mean" and count then
-      rest = rest:compute("weight " .. name, count.from, "if", name):compute(name, name, "*", count.from)
+    elseif column.role == "mean" and weight then
+      rest = rest:compute("weight " .. name, weight, "if", name):compute(name, name, "*", weight)
       statistics[name], statistics["weight " .. name] = { "sum", name }, { "sum", "weight " .. name }
     end
   end
@@ -46,21 +46,30 @@ local function other_row(rest, columns)
 end
 
 ---@param rows gpuan.Table
+---@param first gpuan.CheckedColumn
+---@return gpuan.Table[] groups each file's rows with --per-file; else all rows
+local function by_source(rows, first)
+  local groups = { rows }
+  if first.is_source then
+    for number, name in rows:group({ by = first.from }):each(first.from) do
+      groups[number] = rows:where(first.from, "==", name)
+    end
+  end
+  return groups
+end
+
+---@param rows gpuan.Table
 ---@param columns gpuan.CheckedColumns all of them
 ---@param shown gpuan.CheckedColumns
 ---@param count integer
 ---@return gpuan.Table
 function top.keep(rows, columns, shown, count)
-  local adds_up, source, label = false, columns[1].is_source and columns[1].from, label_column(shown)
+  local adds_up, label = false, label_column(shown)
   for _, column in ipairs(shown) do
     adds_up = adds_up or roles.adds_up(column)
   end
-  local groups = { rows }
-  for number, name in (source and rows:group { by = source } or rows:limit(0)):each(source or columns[1].from) do
-    groups[number] = rows:where(source, "==", name)
-  end
   local parts, left_out = {}, 0
-  for _, group in ipairs(groups) do
+  for _, group in ipairs(by_source(rows, columns[1])) do
     local rest = group:number("place"):where("place", ">", count)
     parts[#parts + 1], left_out = group:limit(count), left_out + #rest
     if adds_up and #rest > 0 then
@@ -69,7 +78,8 @@ function top.keep(rows, columns, shown, count)
     end
   end
   if left_out > 0 and not (adds_up and label) then
-    local format = adds_up and "The row after the first %d stands for the other %d." or "These are the first %d rows; %d more are left out."
+    local format = adds_up and "The row after the first %d stands for the other %d."
+      or "These are the first %d rows; %d more are left out."
     native.remark(format:format(count, left_out), "note")
   end
   return native.concat(table.unpack(parts))

@@ -38,7 +38,7 @@ end
 ---@param range? string
 ---@return string?
 local function purpose(operation, range)
-  if operation ~= parts.SEND_RECV or not (range or ""):lower():find("ccl") then
+  if operation ~= parts.SEND_RECV or not range or not range:lower():find("ccl") then
     return operation
   end
   return operation_in(range) or not (range:lower():find("send") or range:lower():find("recv")) and operation or nil
