@@ -1,85 +1,118 @@
 #include "engine/store/export.h"
 
-#include "cli/capture.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/reporting.h"
+#include "engine/export/export.h"
 
 #include <unistd.h>
 
+/* A type either converts a whole capture, or shows what the filters keep of one or more. */
 static const struct export_type {
-    const char *name;
-    bool (*write)(struct store *store, const struct whole_file *file, struct error *err);
-} types[] = {{"qdz", export_qdz}, {"sqlite", export_sqlite}};
+    const char *name, *extension;
+    bool (*convert)(struct store *store, const struct whole_file *file, struct error *err);
+    bool (*show)(const struct export_job *job, struct error *err);
+} types[] = {
+    {"qdz", "qdz", export_qdz, NULL},
+    {"sqlite", "sqlite", export_sqlite, NULL},
+    {"perfetto", "pftrace", NULL, export_perfetto},
+    {"html", "html", NULL, export_html},
+};
 
 struct export_request {
     const char *type, *output;
-    bool overwrite, quiet, strict;
+    struct reporting reporting;
 };
 
 static const struct export_type *choose_type(const struct export_request *request)
 {
     const char *extension = request->output ? strrchr(request->output, '.') : NULL;
     for (size_t i = 0; i < COUNT_OF(types); i++)
-        if (strcmp(types[i].name, request->type ? request->type : extension ? extension + 1 : "") == 0)
+        if (request->type ? strcmp(types[i].name, request->type) == 0
+                          : extension && strcmp(types[i].extension, extension + 1) == 0)
             return &types[i];
     return NULL;
 }
 
+static bool write_export(const struct export_type *type, struct reporting_context *context,
+                         const struct whole_file *file, struct error *err)
+{
+    struct capture *capture = &context->capture;
+    const struct export_job job = {capture->store, capture->name, GPUAN_VERSION, &context->options, file};
+    bool ok = type->convert ? type->convert(capture->store, file, err) : type->show(&job, err);
+    if (!ok && err->code == ERROR_NO_DATA)
+        error_prepend(err, "%s: there is nothing to show: ", capture->name);
+    char *notes = buffer_string(&context->notes);
+    for (const char *note; ok && (note = strsep(&notes, "\n")) && *note;)
+        console_notice("%s", note);
+    return ok && capture_warn(capture, err);
+}
+
 static int run(struct command_line *line, const struct export_request *request)
 {
-    const char *path = capture_operand(line);
-    if (!path)
-        return EXIT_USAGE;
+    const struct reporting *reporting = &request->reporting;
     const struct export_type *type = choose_type(request);
+    if ((!line->operands.count || (type && type->convert)) && !capture_operand(line))
+        return EXIT_USAGE;
     if (!type)
-        return options_refuse(line, "choose --type qdz or --type sqlite");
-    const char *output = request->output
-                             ? request->output
-                             : pool_format(&line->pool, "%s.%s", capture_stem(path, &line->pool), type->name);
-    if (!request->output && !request->overwrite && access(output, F_OK) == 0 &&
+        return options_refuse(line, "choose --type qdz, sqlite, perfetto or html");
+    struct reporting_context context = {0};
+    if (!reporting_begin(&context, reporting, line))
+        return EXIT_USAGE;
+    if (type->convert && context.options.filter_count)
+        return options_refuse(line,
+                              "--type %s keeps the whole capture, so --%s does not apply; filters are for "
+                              "perfetto and html",
+                              type->name, context.options.filters[0].option);
+    const char *path = line->operands.items[0];
+    const char *output =
+        request->output ? request->output
+                        : pool_format(&line->pool, "%s.%s", capture_stem(path, &line->pool), type->extension);
+    if (!request->output && !reporting->overwrite && access(output, F_OK) == 0 &&
         strcmp(output, path) != 0) /* it may be the original */
         return options_refuse(line, "%s exists already; name the output with --output", output);
     if (strcmp(output, "-") == 0)
         return options_refuse(line, "an export is written to a file; for a pipe, name /dev/stdout");
-    console_set_quiet(request->quiet);
 
     struct error err;
-    struct capture capture;
     struct whole_file file;
-    bool ok = capture_open(&capture, path, &(struct capture_options){0}, &err) &&
-              capture_protect(&capture, output, &err) &&
-              whole_file_open(&file, output, request->overwrite, "--force-overwrite true", &err) &&
-              whole_file_close(&file, type->write(capture.store, &file, &err) && capture_warn(&capture, &err),
-                               &err);
-    bool lost_data = capture.lost_data;
-    capture_close(&capture);
+    bool ok = capture_open(&context.capture, path, &(struct capture_options){0}, &err) &&
+              capture_protect(&context.capture, output, &err) &&
+              whole_file_open(&file, output, reporting->overwrite, "--force-overwrite true", &err) &&
+              whole_file_close(&file, write_export(type, &context, &file, &err), &err);
+    bool lost_data = context.capture.lost_data;
+    reporting_close(&context);
     if (!ok)
         return console_fail(&err);
     console_notice("wrote %s", output);
-    return request->strict && lost_data ? EXIT_FAILED : EXIT_DONE;
+    return reporting->strict && lost_data ? EXIT_FAILED : EXIT_DONE;
 }
 
 int command_export(int argc, char **argv)
 {
     struct export_request request = {0};
     const struct option_spec options[] = {
-        {"type", 't', OPTION_TEXT, &request.type, "qdz|sqlite",
+        {"type", 't', OPTION_TEXT, &request.type, "qdz|sqlite|perfetto|html",
          "What to write. Default: what the output's extension says."},
         {"output", 'o', OPTION_TEXT, &request.output, "FILE",
-         "Where to write. Default: the input's name with the type as its extension."},
-        {"force-overwrite", 'f', OPTION_BOOLEAN, &request.overwrite, NULL,
+         "Where to write. Default: the input's name with .qdz, .sqlite, .pftrace or .html."},
+        {"force-overwrite", 'f', OPTION_BOOLEAN, &request.reporting.overwrite, NULL,
          "Replace the output if it exists."},
-        {"strict", 0, OPTION_FLAG, &request.strict, NULL, "Exit with 1 if the capture has lost data."},
-        {"quiet", 'q', OPTION_BOOLEAN, &request.quiet, NULL, "Print only warnings and errors."},
+        {"strict", 0, OPTION_FLAG, &request.reporting.strict, NULL,
+         "Exit with 1 if the capture has lost data."},
+        {"quiet", 'q', OPTION_BOOLEAN, &request.reporting.quiet, NULL, "Print only warnings and errors."},
         {0},
     };
     struct command_line line = {
         .command = "export",
-        .usage = "--type qdz|sqlite [--output FILE] [OPTION...] INPUT",
+        .usage = "--type qdz|sqlite|perfetto|html [--output FILE] [OPTION...] INPUT...",
         .description =
             "Converts a capture. A .qdz is the compact form; a database opens in any SQLite tool, with the\n"
-            "views that reports use. Both keep all that a report reads, and both are inputs in turn.",
-        .groups = {options},
+            "views that reports use. Both keep all that a report reads, and both are inputs in turn.\n\n"
+            "perfetto is a timeline for the Perfetto UI. html is one offline page with findings, figures,\n"
+            "tables and a timeline. These two take filters, and several inputs as the ranks of one job.",
+        .epilogue = "Example:\n  gpuan export --type html --launched-in 'step/3-' run.qdz",
+        .groups = {options, report_setup_options(&request.reporting.setup)},
     };
     int status = options_parse(&line, argc, argv);
     if (status < 0)

@@ -4,6 +4,7 @@ gpuan_layer(store FOLDERS engine/store LINKS gpuan_table dep::sqlite)
 gpuan_layer(sql FOLDERS engine/sql LINKS gpuan_table dep::sqlite)
 gpuan_layer(output FOLDERS engine/output LINKS gpuan_base dep::csv m)
 gpuan_layer(report FOLDERS engine/report LINKS gpuan_store gpuan_sql gpuan_output dep::lua)
+gpuan_layer(export FOLDERS engine/export LINKS gpuan_report)
 
 set(generated ${PROJECT_BINARY_DIR}/include/store/generated)
 file(GLOB_RECURSE import_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schema/*.[ch]
@@ -18,7 +19,7 @@ add_dependencies(gpuan_store gpuan_fingerprint)
 target_sources(gpuan_store PRIVATE ${generated}/fingerprint.h)
 
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/reports/*.lua
-  ${PROJECT_SOURCE_DIR}/schema/nsys_views.sql report/*.lua)
+  ${PROJECT_SOURCE_DIR}/schema/nsys_views.sql report/*.lua export/*.lua export/page/*)
 string(REPLACE ";" "," script_list "${scripts}")
 list(TRANSFORM scripts PREPEND ${PROJECT_SOURCE_DIR}/)
 add_custom_command(OUTPUT embedded_files.c
@@ -26,3 +27,13 @@ add_custom_command(OUTPUT embedded_files.c
           -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
   DEPENDS ${scripts} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake VERBATIM)
 target_sources(gpuan_report PRIVATE embedded_files.c)
+
+# The page's Content-Security-Policy names its style sheet and scripts by their hashes.
+set(page_assets "")
+foreach(asset page.css tables.js tracks.js drawing.js viewer.js)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS export/page/${asset})
+  file(SHA256 ${CMAKE_CURRENT_SOURCE_DIR}/export/page/${asset} digest)
+  string(REGEX REPLACE "(..)" "0x\\1," digest ${digest})
+  string(APPEND page_assets "{\"engine/export/page/${asset}\", {${digest}}},\n")
+endforeach()
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/include/export/generated/page_assets.inc CONTENT "${page_assets}")

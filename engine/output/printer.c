@@ -60,7 +60,9 @@ static bool flush(struct printer *printer, struct error *err)
 {
     size_t size = printer->out.size;
     printer->out.size = 0;
-    if (printer->reader_left ||
+    if (printer->kept)
+        buffer_add(printer->kept, printer->out.data, size);
+    if (printer->kept || printer->reader_left ||
         write_all(printer->target.fd, printer->out.data, size, printer->target.name, err))
         return true;
     printer->reader_left = errno == EPIPE;

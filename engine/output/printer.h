@@ -20,6 +20,7 @@ struct printer {
     size_t rows;      /* given so far */
     bool reader_left; /* the other end of a pipe has closed: no fault, but no reason to go on */
     struct buffer out;
+    struct buffer *kept; /* if the caller sets this, the output is added to it, and not written */
     struct pool pool;
     void *state;                  /* the format's own */
     struct escaped_text *escaped; /* by text key */

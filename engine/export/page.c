@@ -1,0 +1,177 @@
+/* One HTML page that needs nothing else. Its policy lets it run only its own scripts, and fetch nothing. */
+#include "engine/export/page.h"
+
+#include "engine/report/embedded.h"
+
+#include <stdlib.h>
+
+enum { DIGEST_BYTES = 32 };
+
+/* The style sheet, and then the scripts in the order that they run. */
+static const struct asset {
+    const char *path;
+    unsigned char sha256[DIGEST_BYTES];
+} assets[] = {
+#include "generated/page_assets.inc"
+};
+
+const struct report_filter page_readable_units[] = {{"units", "auto"}, {0}};
+static const struct report_filter short_names[] = {{"names", "short"}, {0}};
+static const struct report_filter top_rows[] = {{"top", "15"}, {"names", "short"}, {"units", "auto"}, {0}};
+
+static const struct figure {
+    const char *request, *caption;
+    const struct report_filter *table_options;
+} figures[] = {
+    {"cuda_gpu_kern_sum", "The kernels that took the most time", top_rows},
+    {"gpu_time_breakdown", "Where each GPU's time went", page_readable_units},
+    {"memcpy_bandwidth:by=size", "Copy bandwidth against size", page_readable_units},
+    {"kernel_concurrency", "How many kernels ran at once", page_readable_units},
+};
+
+static const char kernel_summary[] = "cuda_gpu_kern_sum";
+static const char *const tables[] = {
+    kernel_summary,     "gpu_time_breakdown", "stream_sum",  "cuda_gpu_mem_time_sum",
+    "memcpy_bandwidth", "cuda_api_sum",       "nvtx_sum",    "nvtx_gpu_proj_sum",
+    "um_total_sum",     "mpi_event_sum",      "openacc_sum", "osrt_sum",
+};
+
+static void add_base64(struct buffer *out, const unsigned char *bytes, size_t size)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    for (size_t at = 0; at < size; at += 3) {
+        unsigned group = 0;
+        for (size_t i = 0; i < 3; i++)
+            group = group << 8 | (at + i < size ? bytes[at + i] : 0);
+        for (size_t i = 0; i < 4; i++)
+            buffer_byte(out, at + i <= size ? digits[group >> (18 - 6 * i) & 63] : '=');
+    }
+}
+
+static void add_head(struct buffer *out, const struct export_job *job)
+{
+    buffer_text(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"UTF-8\">\n"
+                     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+                     "base-uri 'none'; form-action 'none'; img-src data:");
+    for (size_t i = 0; i < COUNT_OF(assets); i++) {
+        buffer_text(out, i == 0 ? "; style-src 'sha256-" : i == 1 ? "; script-src 'sha256-" : " 'sha256-");
+        add_base64(out, assets[i].sha256, DIGEST_BYTES);
+        buffer_byte(out, '\'');
+    }
+    buffer_text(out, "\">\n<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                     "<link rel=\"icon\" href=\"data:,\">\n");
+    page_add(out, "<title>", job->name, " - gpuan</title>\n");
+    buffer_format(out, "<style>%s</style>\n</head>\n<body>\n", embedded_text(assets[0].path));
+    page_add(out, "<header><h1>", job->name, "</h1>\n<nav aria-label=\"Sections\">");
+    buffer_text(out, "<a href=\"#overview\">Overview</a> <a href=\"#findings\">Findings</a> "
+                     "<a href=\"#timeline\">Timeline</a> <a href=\"#figures\">Figures</a> "
+                     "<a href=\"#tables\">Tables</a></nav></header>\n<main>\n");
+}
+
+/* What a reader must know before trusting any figure. */
+static void add_banners(struct buffer *out, const struct export_job *job, const struct timeline *timeline)
+{
+    const struct report_options *options = job->options;
+    for (size_t i = 0; i < options->filter_count; i++) {
+        page_add(out, i ? " <code>--" : "<p class=\"banner\">Filtered with <code>--",
+                 options->filters[i].option, "");
+        page_add(out, *options->filters[i].value ? " " : "", options->filters[i].value,
+                 i + 1 < options->filter_count ? "</code>" : "</code></p>\n");
+    }
+    if (timeline->why_no_kernels)
+        page_add(out, "<p class=\"banner\" id=\"no-kernels\"><strong>There are no kernels to show:</strong> ",
+                 timeline->why_no_kernels, "</p>\n");
+}
+
+/* As an image, a chart keeps its ids and styles to itself, and can be saved from the page. */
+static bool add_figure(struct buffer *out, const struct export_job *job, const struct figure *figure,
+                       struct error *err)
+{
+    struct page_report run;
+    struct buffer svg = {0};
+    bool ok = page_report_run(&run, job, figure->request, figure->table_options, err) &&
+              (!run.has_data || page_add_chart(&svg, &run, err));
+    if (ok && svg.size) {
+        page_add(out, "<figure><figcaption>", figure->caption, "</figcaption>");
+        page_add(out, "<img alt=\"Chart: ", figure->caption, "\" src=\"data:image/svg+xml;base64,");
+        add_base64(out, (const unsigned char *)svg.data, svg.size);
+        buffer_format(out, "\">\n%s</figure>\n", buffer_string(&run.notes));
+    }
+    page_report_close(&run);
+    buffer_free(&svg);
+    return ok;
+}
+
+static bool add_figures(struct buffer *out, const struct export_job *job, struct error *err)
+{
+    buffer_text(out, "<section id=\"figures\"><h2>Figures</h2>\n<div class=\"figures\">\n");
+    size_t empty = out->size;
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT_OF(figures); i++)
+        ok = add_figure(out, job, &figures[i], err);
+    buffer_text(out, out->size == empty ? "<p>There is no GPU work to chart.</p></div></section>\n"
+                                        : "</div></section>\n");
+    return ok;
+}
+
+static bool add_table(struct buffer *out, struct buffer *absent, const struct export_job *job,
+                      const char *name, struct error *err)
+{
+    struct page_report run, labels = {0};
+    size_t rows;
+    bool ok = page_report_run(&run, job, name, page_readable_units, err) &&
+              (name != kernel_summary || page_report_run(&labels, job, name, short_names, err));
+    if (ok && run.has_data) {
+        page_add(out, "<h3>", report_head(run.report)->title, "");
+        page_add(out, " <code>", name, "</code></h3>\n");
+        ok = page_add_table(out, &run, labels.has_data ? &labels : NULL, &rows, err);
+        buffer_text(out, buffer_string(&run.notes));
+    } else if (ok) {
+        page_add(absent, "<dt>", report_head(run.report)->title, "</dt>");
+        page_add(absent, "<dd>", run.absence.message, "</dd>\n");
+    }
+    page_report_close(&run);
+    page_report_close(&labels);
+    return ok;
+}
+
+static bool add_tables(struct buffer *out, const struct export_job *job, struct error *err)
+{
+    struct buffer absent = {0};
+    bool ok = true;
+    buffer_text(out, "<section id=\"tables\"><h2>Tables</h2>\n");
+    for (size_t i = 0; ok && i < COUNT_OF(tables); i++)
+        ok = add_table(out, &absent, job, tables[i], err);
+    if (absent.size)
+        buffer_format(out,
+                      "<details class=\"absent\"><summary>Tables with no data, and "
+                      "why</summary><dl>\n%s</dl></details>\n",
+                      buffer_string(&absent));
+    buffer_text(out, "</section>\n");
+    buffer_free(&absent);
+    return ok;
+}
+
+bool export_html(const struct export_job *job, struct error *err)
+{
+    struct buffer out = {0}, viewer = {0};
+    struct timeline timeline = {0};
+    add_head(&out, job);
+    bool ok = store_import(job->store, ALL_KINDS, err) &&
+              timeline_open(&timeline, job->store, job->options, err) &&
+              page_add_timeline(&viewer, &timeline, err);
+    add_banners(&out, job, &timeline);
+    timeline_close(&timeline);
+    ok = ok && page_add_summary(&out, job, err);
+    buffer_format(&out, "<section id=\"timeline\"><h2>Timeline</h2>\n%s</section>\n", buffer_string(&viewer));
+    ok = ok && add_figures(&out, job, err) && add_tables(&out, job, err);
+    page_add(&out, "</main>\n<footer>Made by gpuan ", job->version,
+             ". This page loads nothing from the network.</footer>\n");
+    for (size_t i = 1; i < COUNT_OF(assets); i++)
+        buffer_format(&out, "<script>%s</script>\n", embedded_text(assets[i].path));
+    buffer_text(&out, "</body>\n</html>\n");
+    ok = ok && write_all(job->file->fd, out.data, out.size, job->file->path, err);
+    buffer_free(&out);
+    buffer_free(&viewer);
+    return ok;
+}

@@ -1,0 +1,44 @@
+/* What the files that write the HTML page share. */
+#ifndef GPUAN_EXPORT_PAGE_H
+#define GPUAN_EXPORT_PAGE_H
+
+#include "engine/export/export.h"
+#include "engine/export/timeline.h"
+
+/* A report on its way into the page. It must stay in place until it is closed. */
+struct page_report {
+    const struct export_job *job;
+    struct report *report;
+    struct report_options options;
+    struct report_filter *filters;
+    struct buffer notes;  /* HTML paragraphs: its notes and warnings */
+    struct error absence; /* why it has no data */
+    bool has_data;
+};
+
+/* The table options that most reports get. */
+extern const struct report_filter page_readable_units[];
+
+/* page_report.c */
+
+/* Runs a built-in report with the job's filters and `table_options`, which end in a NULL option. Having no
+ * data is no failure. Closing is safe after a failure too. */
+bool page_report_run(struct page_report *run, const struct export_job *job, const char *request,
+                     const struct report_filter *table_options, struct error *err);
+void page_report_close(struct page_report *run);
+/* Adds the rows as a sortable table, if there are any, and counts them. `labels`, if not NULL, is the same
+ * report with short names, and is what the table then shows until a name is opened. */
+bool page_add_table(struct buffer *out, struct page_report *run, struct page_report *labels, size_t *rows,
+                    struct error *err);
+/* Adds the report's chart as an SVG document. */
+bool page_add_chart(struct buffer *out, struct page_report *run, struct error *err);
+/* Adds `text`, made inert, between two pieces of markup. */
+void page_add(struct buffer *out, const char *before, const char *text, const char *after);
+
+/* page_findings.c: adds the sections Overview and Findings. */
+bool page_add_summary(struct buffer *out, const struct export_job *job, struct error *err);
+
+/* page_timeline.c: adds the timeline's viewer and its data. */
+bool page_add_timeline(struct buffer *out, const struct timeline *timeline, struct error *err);
+
+#endif

@@ -1,0 +1,84 @@
+/* Runs timeline.lua in a report host, and keeps the Tables that it returns. */
+#include "engine/export/timeline.h"
+
+#include "engine/report/embedded.h"
+#include "engine/report/lua_table.h"
+
+static const char script_path[] = "engine/export/timeline.lua";
+
+/* The Table on top of the stack, with every column ready to read. */
+static const struct frame *take_table(lua_State *lua)
+{
+    const struct frame *frame = table_check(lua, -1);
+    for (size_t i = 0; i < frame->count; i++)
+        table_load(lua, frame, frame->columns[i].name);
+    return frame;
+}
+
+static int64_t value_at(lua_State *lua, const struct frame *frame, const char *name, size_t row)
+{
+    int64_t value;
+    column_read(table_load(lua, frame, name), row, 1, &value);
+    return value;
+}
+
+static void take_tracks(lua_State *lua, struct timeline *timeline)
+{
+    const struct frame *frame = take_table(lua);
+    timeline->track_count = frame->rows;
+    timeline->tracks = pool_zeroed(&timeline->host->space.pool, frame->rows, sizeof *timeline->tracks);
+    for (size_t row = 0; row < frame->rows; row++)
+        timeline->tracks[row] = (struct timeline_track){
+            value_at(lua, frame, "parent", row),
+            dictionary_text(timeline->texts, value_at(lua, frame, "label", row)),
+            dictionary_text(timeline->texts, value_at(lua, frame, "role", row)),
+        };
+}
+
+static int run_script(lua_State *lua)
+{
+    struct timeline *timeline = lua_touserdata(lua, 1);
+    host_push_function(lua, "scripts", "run");
+    lua_pushstring(lua, embedded_text(script_path));
+    lua_pushstring(lua, script_path);
+    lua_pushboolean(lua, true);
+    lua_call(lua, 3, 1);
+    host_push_function(lua, "naming", "map");
+    lua_call(lua, 1, 1);
+    int result = lua_gettop(lua);
+    while (lua_rawgeti(lua, result, (lua_Integer)timeline->part_count + 1) != LUA_TNIL) {
+        const struct frame *frame = take_table(lua);
+        if (timeline->part_count == TIMELINE_MAX_PARTS ||
+            frame->count > AT_ARGUMENTS + TIMELINE_MAX_ARGUMENTS)
+            host_fail(lua, "the timeline has too many parts or arguments");
+        timeline->parts[timeline->part_count++] =
+            (struct timeline_part){frame, frame->columns + AT_ARGUMENTS, frame->count - AT_ARGUMENTS};
+        lua_pop(lua, 1);
+    }
+    lua_getfield(lua, result, "tracks");
+    take_tracks(lua, timeline);
+    lua_getfield(lua, result, "earliest");
+    timeline->earliest = lua_tointeger(lua, -1);
+    timeline->why_no_kernels = table_option(lua, result, "why_no_kernels", NULL);
+    return 0;
+}
+
+bool timeline_open(struct timeline *timeline, struct store *store, const struct report_options *options,
+                   struct error *err)
+{
+    *timeline = (struct timeline){.host = host_new(options, err), .texts = store_texts(store)};
+    struct report *host = timeline->host;
+    if (!host)
+        return false;
+    host->head.name = "the timeline";
+    host->store = store;
+    host->space.texts = store_texts(store);
+    host->limits.text_bytes_before = timeline->texts->pool.bytes;
+    return host_call(host, run_script, timeline, err);
+}
+
+void timeline_close(struct timeline *timeline)
+{
+    report_free(timeline->host);
+    *timeline = (struct timeline){0};
+}

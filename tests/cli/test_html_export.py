@@ -1,0 +1,115 @@
+"""gpuan export --type html, on simulated captures."""
+
+import json
+import re
+
+from browser import browser, console_errors  # noqa: F401
+from captures import write_many_kernels
+from nsys_export import Export
+
+MARKUP = '</script><!--<script>document.title="ran"</script><img src=x onerror="document.title=1">'
+LONG_NAME = "void at::native::fill<at::native::FillFunctor<float>>(" + "int, " * 60 + "int)"
+
+
+def timeline_rows(page):
+    """Each row of the timeline, as the start, length, count and busy time of its pieces."""
+    data = json.loads(re.search(r'id="timeline-data">(.*?)</script>', page, re.DOTALL)[1])
+    for numbers in (iter(row) for track in data["tracks"] for row in track["rows"]):
+        end, pieces = int(data["origin"]), []
+        for gap in numbers:
+            length, label = next(numbers), next(numbers)
+            count, busy = (1, length) if label >= 0 else (-label, next(numbers))
+            if label < 0:
+                next(numbers)
+            pieces.append((end + gap, length, count, busy))
+            end += gap + length
+        yield pieces
+
+
+def test_the_page_works_in_a_browser(gpuan, path, browser):
+    from selenium.webdriver import ActionChains, Keys
+
+    with Export(path) as export:
+        export.gpu(name=MARKUP)
+        export.range(MARKUP, 0, 12_000)
+        export.kernel(MARKUP, 1000, 10_000, correlationId=export.call("cudaLaunchKernel_v7000", 100, 200))
+        for start in range(10_000, 10_100, 10):
+            export.kernel("ten", start, start + 10)
+        for start in [11_000, 11_200]:
+            export.kernel(LONG_NAME, start, start + 100, grid=64)
+        export.memcpy(11_400, 11_900, 4096, correlationId=export.call("cudaMemcpy_v3020", 11_300, 12_000))
+    page = gpuan.export("html", path)
+    browser.get(page.as_uri())
+
+    def find(selector):
+        return browser.find_element("css selector", selector)
+
+    def every(selector, expression):
+        return browser.execute_script(f"return [...document.querySelectorAll(arguments[0])].map(e => {expression})", selector)
+
+    assert browser.title == "run.sqlite - gpuan"
+    assert every("figure img", "e.naturalWidth > 0") == [True] * 4
+    assert len(every("img", "1")) == 4
+    assert "Synchronous Memcpy" in find("#findings").text
+
+    table = "[data-report=cuda_gpu_kern_sum]"
+    names = every(f"{table} td:last-child", "(e.querySelector('code') ?? e).textContent")
+    assert names == [MARKUP, LONG_NAME, "ten"]
+    assert len(find(f"{table} tr:nth-child(2) summary").text) < 50
+    instances = find(f"{table} th:nth-child(3) button")
+    for expected in [["10", "2", "1"], ["1", "2", "10"]]:
+        instances.send_keys(Keys.ENTER)
+        assert every(f"{table} td:nth-child(3)", "e.textContent") == expected
+
+    viewport = find("#viewport")
+    viewport.send_keys("0")
+    assert find("#window").text == "12.24 µs of 12.24 µs"
+    viewport.send_keys("++")
+    assert find("#window").text == "3.06 µs of 12.24 µs"
+    viewport.send_keys("0nn")
+    assert find("#tip").text.split("\n")[:5] == ["ten", "Start", "10,000 ns", "Duration", "10 ns"]
+    viewport.send_keys("p", Keys.ENTER)
+    assert find("#tip").is_displayed() is False
+    find("#zoom-in").click()
+
+    on_stream = 26 + 2 * 20 + 10 - viewport.size["height"] // 2  # under the axis and two groups
+    ActionChains(browser, duration=0).move_to_element_with_offset(viewport, 0, on_stream).perform()
+    assert "</script>" in find("#tip").text and "256 x 1 x 1" in find("#tip").text
+    drag = ActionChains(browser, duration=0).click_and_hold().move_by_offset(-500, 0).release()
+    drag.move_to_element_with_offset(viewport, viewport.size["width"] // 2 - 90, on_stream).perform()
+    assert "memcpy" in find("#tip").text
+
+    assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
+    assert console_errors(browser) == []
+    browser.execute_script("document.body.append(Object.assign(document.createElement('script'), {text: 'document.title=2'}))")
+    assert browser.title == "run.sqlite - gpuan"
+    assert "Content Security Policy" in console_errors(browser)[0]
+
+
+def test_many_kernels_are_merged_and_none_is_lost(gpuan, path):
+    write_many_kernels(path, 17)
+    page = gpuan.export("html", path).read_text()
+    pieces = [piece for row in timeline_rows(page) for piece in row]
+    assert f"{2**18} events are merged into {len(pieces)} pieces" in page
+    assert len(page) < 3_500_000
+    assert sum(count for _, _, count, _ in pieces) == 2**18
+    assert sum(busy for _, _, _, busy in pieces) == 40 * 2**17
+
+
+def test_a_filtered_page_says_so_and_repeats_exactly(gpuan, example):
+    for name in ["first.html", "second.html"]:
+        gpuan.run("export", "-o", name, "--kernel", "scale<double>", example)
+    page = (gpuan.folder / "first.html").read_text()
+    assert page == (gpuan.folder / "second.html").read_text()
+    assert "--kernel scale&lt;double&gt;" in page and "reduce(float" not in page and 'id="merged"' not in page
+    stream = next(timeline_rows(page))
+    assert [(start, length) for start, length, _, _ in stream[3:5]] == [(11_200, 300), (14_200, 400)]
+
+
+def test_a_page_without_kernels_gives_the_reason(gpuan, path):
+    with Export(path) as export:
+        export.gpu()
+    reason = gpuan.run("export", "--type", "perfetto", path, status=3).error_line.split("nothing to show: ")[1]
+    page = gpuan.export("html", path).read_text()
+    assert reason[:30] in re.search('id="no-kernels">.*', page)[0]
+    assert "There are no events to draw" in page
