@@ -7,7 +7,7 @@
 
 struct export_job {
     struct store *store;
-    const char *name;                     /* the capture's */
+    const char *name;                     /* the capture's, as the page shows it */
     const char *version;                  /* gpuan's */
     const struct report_options *options; /* its remark callback hears what the user should be told */
     const struct whole_file *file;

@@ -4,7 +4,6 @@ import json
 import re
 
 from browser import browser, console_errors  # noqa: F401
-from captures import write_many_kernels
 from nsys_export import Export
 
 MARKUP = '</script><!--<script>document.title="ran"</script><img src=x onerror="document.title=1">'
@@ -45,7 +44,8 @@ def test_the_page_works_in_a_browser(gpuan, path, browser):
         return browser.find_element("css selector", selector)
 
     def every(selector, expression):
-        return browser.execute_script(f"return [...document.querySelectorAll(arguments[0])].map(e => {expression})", selector)
+        script = f"return [...document.querySelectorAll(arguments[0])].map(e => {expression})"
+        return browser.execute_script(script, selector)
 
     assert browser.title == "run.sqlite - gpuan"
     assert every("figure img", "e.naturalWidth > 0") == [True] * 4
@@ -81,19 +81,29 @@ def test_the_page_works_in_a_browser(gpuan, path, browser):
 
     assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
     assert console_errors(browser) == []
-    browser.execute_script("document.body.append(Object.assign(document.createElement('script'), {text: 'document.title=2'}))")
+    foreign_script = "Object.assign(document.createElement('script'), {text: 'document.title = 2'})"
+    browser.execute_script(f"document.body.append({foreign_script})")
     assert browser.title == "run.sqlite - gpuan"
     assert "Content Security Policy" in console_errors(browser)[0]
 
 
-def test_many_kernels_are_merged_and_none_is_lost(gpuan, path):
-    write_many_kernels(path, 17)
+def test_too_many_events_are_merged_and_none_is_lost(gpuan, path):
+    """Long names pass the limit in bytes, for much less work than a million kernels."""
+    with Export(path) as export:
+        for number in range(3000):
+            export.kernel("tick", 100 * number, 100 * number + 30)
+            export.mark(f"{number} {'long' * 400}", 100 * number)
+        export.kernel("slow", 300_000, 400_000)
+        for start in [0, 10]:
+            export.kernel("rare", start, start + 5, streamId=9)
     page = gpuan.export("html", path).read_text()
-    pieces = [piece for row in timeline_rows(page) for piece in row]
-    assert f"{2**18} events are merged into {len(pieces)} pieces" in page
-    assert len(page) < 3_500_000
-    assert sum(count for _, _, count, _ in pieces) == 2**18
-    assert sum(busy for _, _, _, busy in pieces) == 40 * 2**17
+    busy_stream, quiet_stream, marks = timeline_rows(page)
+    assert len(page) < 3_200_000
+    assert f"6003 events are merged into {len(busy_stream) + len(marks) + 2} pieces" in page
+    assert quiet_stream == [(0, 5, 1, 5), (10, 5, 1, 5)]
+    assert len(busy_stream) < 3000 and busy_stream[-1] == (300_000, 100_000, 1, 100_000)
+    assert [sum(piece[field] for piece in busy_stream) for field in [2, 3]] == [3001, 190_000]
+    assert sum(count for _, _, count, _ in marks) == 3000
 
 
 def test_a_filtered_page_says_so_and_repeats_exactly(gpuan, example):
