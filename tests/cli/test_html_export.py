@@ -50,7 +50,8 @@ def test_the_page_works_in_a_browser(gpuan, path, browser):
     assert browser.title == "run.sqlite - gpuan"
     assert every("figure img", "e.naturalWidth > 0") == [True] * 4
     assert len(every("img", "1")) == 4
-    assert "Synchronous Memcpy" in find("#findings").text
+    findings = find("#findings").text
+    assert "no recorded launch call" in findings and "GPU Time Utilization: 1 case" in findings
 
     table = "[data-report=cuda_gpu_kern_sum]"
     names = every(f"{table} td:last-child", "(e.querySelector('code') ?? e).textContent")
