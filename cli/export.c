@@ -38,7 +38,8 @@ static bool write_export(const struct export_type *type, struct reporting_contex
                          const struct whole_file *file, struct error *err)
 {
     struct capture *capture = &context->capture;
-    const struct export_job job = {capture->store, basename(capture->name), GPUAN_VERSION, &context->options, file};
+    const struct export_job job = {capture->store, basename(capture->name), GPUAN_VERSION, &context->options,
+                                   file};
     bool ok = type->convert ? type->convert(capture->store, file, err) : type->show(&job, err);
     if (!ok && err->code == ERROR_NO_DATA)
         error_prepend(err, "%s: there is nothing to show: ", capture->name);

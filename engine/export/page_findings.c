@@ -31,7 +31,7 @@ static void add_check(struct summary *summary, const struct cell *cells)
         page_add(&summary->all_clear, "<p class=\"note\">", cells[FINDING].text, "</p>\n");
     } else {
         page_add(out, "<details class=\"finding ", severity,
-                 strcmp(severity, "error") == 0 ? "\" open>" : "\">");
+                 strcmp(severity, "info") != 0 ? "\" open>" : "\">");
         page_add(out, "<summary><span class=\"tag\">", severity, "</span> ");
         page_add(out, "", cells[FINDING].text, "</summary>\n<dl>");
         add_lines(out, "Evidence", &cells[EVIDENCE]);

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MAX_PIECES = 160000, MAX_DATA_BYTES = 3000000 };
+enum { MAX_PIECES = 160000, MAX_DATA_BYTES = 3000000, STREAM_WEIGHT = 4 };
 /* What lies deeper, or in a later lane, shares the last row. */
 enum { MAX_LANES = 12, MAX_DEPTH = 16 };
 enum {
@@ -24,6 +24,7 @@ struct layout {
     const struct timeline *timeline;
     struct tuple_set labels; /* what events show, other than their times */
     struct tuple_set places; /* track, lane and depth; numbered as `rows` are */
+    struct tuple_set kinds;  /* GPU work comes first, so its kinds get the numbers below ROW_KINDS */
     struct row *rows;
     size_t capacity;
 };
@@ -48,7 +49,8 @@ static bool collect(void *context, const struct timeline_event *event, struct er
     size_t known = layout->places.count, number = tuple_set_add(&layout->places, place);
     if (number == known) {
         layout->rows = memory_reserve(layout->rows, &layout->capacity, known + 1, sizeof *layout->rows);
-        layout->rows[number] = (struct row){0};
+        layout->rows[number] =
+            (struct row){.weight = layout->timeline->tracks[event->track].is_stream ? STREAM_WEIGHT : 1};
     }
     int64_t label[LABEL_WIDTH] = {(int64_t)event->part, event->name, event->kind};
     memcpy(label + LABEL_ARGUMENTS, event->arguments, sizeof event->arguments);
@@ -57,7 +59,8 @@ static bool collect(void *context, const struct timeline_event *event, struct er
     row->events = memory_reserve(row->events, &row->capacity, row->count + 1, sizeof *row->events);
     row->events[row->count++] =
         (struct row_event){start, start + (event->duration == VALUE_NULL ? 0 : (uint64_t)event->duration),
-                           tuple_set_add(&layout->labels, label)};
+                           (uint32_t)tuple_set_add(&layout->labels, label),
+                           (uint32_t)(tuple_set_add(&layout->kinds, &event->kind) % ROW_KINDS)};
     return true;
 }
 
@@ -77,7 +80,7 @@ static void end_list(struct buffer *out, const char *closing)
 static void add_row(struct encoding *encoding, const struct row *row, size_t limit)
 {
     struct buffer *out = &encoding->json;
-    uint64_t grain = pieces_grain(row, limit), previous_end = 0;
+    uint64_t grain = pieces_grain(row, limit * row->weight), previous_end = 0;
     buffer_byte(out, '[');
     for (size_t at = 0; at < row->count; encoding->pieces++) {
         struct piece piece = pieces_next(row, at, grain);
@@ -183,7 +186,8 @@ static void add_viewer(struct buffer *out, const struct layout *layout)
 
 bool page_add_timeline(struct buffer *out, const struct timeline *timeline, struct error *err)
 {
-    struct layout layout = {.timeline = timeline, .labels.width = LABEL_WIDTH, .places.width = 3};
+    struct layout layout = {
+        .timeline = timeline, .labels.width = LABEL_WIDTH, .places.width = 3, .kinds.width = 1};
     bool ok = timeline_walk(timeline, &(struct timeline_visitor){.context = &layout, .begin = collect}, err);
     if (ok && layout.rows)
         add_viewer(out, &layout);
@@ -194,5 +198,6 @@ bool page_add_timeline(struct buffer *out, const struct timeline *timeline, stru
     free(layout.rows);
     tuple_set_clear(&layout.labels);
     tuple_set_clear(&layout.places);
+    tuple_set_clear(&layout.kinds);
     return ok;
 }

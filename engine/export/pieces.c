@@ -4,16 +4,13 @@
 
 enum { STEPS_AN_OCTAVE = 4, COARSEST_STEP = 61 * STEPS_AN_OCTAVE };
 
-struct piece pieces_next(const struct row *row, size_t first, uint64_t grain)
+/* Leaves out the label. */
+static struct piece extent_from(const struct row *row, size_t first, uint64_t grain)
 {
     const struct row_event *event = &row->events[first], *last = &row->events[row->count - 1];
-    uint64_t longest = event->end - event->start;
-    struct piece piece = {event->start, event->end, longest, 1, event->label};
+    struct piece piece = {
+        .start = event->start, .end = event->end, .busy = event->end - event->start, .count = 1};
     while (event++ < last && (event->start < piece.end || event->end - piece.start < grain)) {
-        if (event->end - event->start > longest) {
-            longest = event->end - event->start;
-            piece.label = event->label;
-        }
         if (event->end > piece.end) {
             piece.busy += event->end - (event->start > piece.end ? event->start : piece.end);
             piece.end = event->end;
@@ -23,11 +20,33 @@ struct piece pieces_next(const struct row *row, size_t first, uint64_t grain)
     return piece;
 }
 
+struct piece pieces_next(const struct row *row, size_t first, uint64_t grain)
+{
+    struct piece piece = extent_from(row, first, grain);
+    struct {
+        uint64_t total, longest;
+        size_t label;
+    } kinds[ROW_KINDS] = {0};
+    size_t leader = row->events[first].kind;
+    for (const struct row_event *event = &row->events[first]; event < &row->events[first + piece.count];
+         event++) {
+        uint64_t length = event->end - event->start;
+        if (length >= kinds[event->kind].longest) {
+            kinds[event->kind].longest = length;
+            kinds[event->kind].label = event->label;
+        }
+        kinds[event->kind].total += length;
+        leader = kinds[event->kind].total > kinds[leader].total ? event->kind : leader;
+    }
+    piece.label = kinds[leader].label;
+    return piece;
+}
+
 static bool is_within(const struct row *row, uint64_t grain, size_t limit)
 {
     size_t count = 0;
     for (size_t at = 0; at < row->count && count <= limit; count++)
-        at += pieces_next(row, at, grain).count;
+        at += extent_from(row, at, grain).count;
     return count <= limit;
 }
 
@@ -57,7 +76,7 @@ size_t pieces_share(const struct row *rows, size_t count, size_t budget)
     while (low < high) {
         size_t middle = (low + high + 1) / 2, total = 0;
         for (size_t i = 0; i < count; i++)
-            total += rows[i].count < middle ? rows[i].count : middle;
+            total += rows[i].count < middle * rows[i].weight ? rows[i].count : middle * rows[i].weight;
         if (total <= budget)
             low = middle;
         else

@@ -27,12 +27,13 @@ static void take_tracks(lua_State *lua, struct timeline *timeline)
     const struct frame *frame = take_table(lua);
     timeline->track_count = frame->rows;
     timeline->tracks = pool_zeroed(&timeline->host->space.pool, frame->rows, sizeof *timeline->tracks);
-    for (size_t row = 0; row < frame->rows; row++)
-        timeline->tracks[row] = (struct timeline_track){
-            value_at(lua, frame, "parent", row),
-            dictionary_text(timeline->texts, value_at(lua, frame, "label", row)),
-            dictionary_text(timeline->texts, value_at(lua, frame, "role", row)),
-        };
+    for (size_t row = 0; row < frame->rows; row++) {
+        struct timeline_track *track = &timeline->tracks[row];
+        track->parent = value_at(lua, frame, "parent", row);
+        track->label = dictionary_text(timeline->texts, value_at(lua, frame, "label", row));
+        track->role = dictionary_text(timeline->texts, value_at(lua, frame, "role", row));
+        track->is_stream = strcmp(track->role, "stream") == 0;
+    }
 }
 
 static int run_script(lua_State *lua)

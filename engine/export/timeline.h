@@ -10,6 +10,7 @@ struct timeline_track {
     int64_t parent;    /* an earlier track, or -1 */
     const char *label; /* no sibling has the same */
     const char *role;  /* process, gpu or thread for a group; else stream, events or background */
+    bool is_stream;
 };
 
 /* Events that have the same arguments. */

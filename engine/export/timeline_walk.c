@@ -99,7 +99,7 @@ bool timeline_walk(const struct timeline *timeline, const struct timeline_visito
 {
     const struct walk walk = {visitor, memory_zeroed(timeline->track_count, sizeof *walk.tracks)};
     for (size_t track = 0; track < timeline->track_count; track++)
-        walk.tracks[track].nests = strcmp(timeline->tracks[track].role, "stream") != 0;
+        walk.tracks[track].nests = !timeline->tracks[track].is_stream;
     bool ok = true;
     for (size_t part = 0; ok && part < timeline->part_count; part++)
         ok = walk_part(&walk, timeline->parts[part].frame, part, err);

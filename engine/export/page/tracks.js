@@ -83,7 +83,7 @@ function describePiece(piece, origin) {
   const facts = [["start", `${numberText(origin + BigInt(piece.start))} ns`]];
   if (piece.label.kind !== "mark" || piece.count > 1) facts.push(["duration", durationText(piece.end - piece.start)]);
   if (piece.count > 1) {
-    facts.push(["busy", durationText(piece.busy)], ["longest", name]);
+    facts.push(["busy", durationText(piece.busy)], ["mostly", piece.label.kind], ["such as", name]);
     return { heading: `${numberText(piece.count)} events, merged`, facts };
   }
   for (let at = 0; at < details.length; at += 2) {
