@@ -34,12 +34,20 @@ static const struct export_type *choose_type(const struct export_request *reques
     return NULL;
 }
 
+/* Without folders, since a page is for passing on. */
+static const char *title_of(struct capture *capture)
+{
+    const char *first = basename(capture->members->input.path);
+    return capture->member_count > 1
+               ? pool_format(&capture->pool, "%s and %zu more", first, capture->member_count - 1)
+               : first;
+}
+
 static bool write_export(const struct export_type *type, struct reporting_context *context,
                          const struct whole_file *file, struct error *err)
 {
     struct capture *capture = &context->capture;
-    const struct export_job job = {capture->store, basename(capture->name), GPUAN_VERSION, &context->options,
-                                   file};
+    const struct export_job job = {capture->store, title_of(capture), GPUAN_VERSION, &context->options, file};
     bool ok = type->convert ? type->convert(capture->store, file, err) : type->show(&job, err);
     if (!ok && err->code == ERROR_NO_DATA)
         error_prepend(err, "%s: there is nothing to show: ", capture->name);
@@ -77,11 +85,13 @@ static int run(struct command_line *line, const struct export_request *request)
 
     struct error err;
     struct whole_file file;
-    bool ok = capture_open(&context.capture, path, &(struct capture_options){0}, &err) &&
+    const struct capture_options options = {.jobs = reporting->jobs};
+    bool ok = (type->convert ? capture_open(&context.capture, path, &options, &err)
+                             : capture_open_job(&context.capture, &line->operands, &options, &err)) &&
               capture_protect(&context.capture, output, &err) &&
               whole_file_open(&file, output, reporting->overwrite, "--force-overwrite true", &err) &&
               whole_file_close(&file, write_export(type, &context, &file, &err), &err);
-    bool lost_data = context.capture.lost_data;
+    bool lost_data = context.lost_data || context.capture.lost_data;
     reporting_close(&context);
     if (!ok)
         return console_fail(&err);
@@ -99,6 +109,7 @@ int command_export(int argc, char **argv)
          "Where to write. Default: the input's name with .qdz, .sqlite, .pftrace or .html."},
         {"force-overwrite", 'f', OPTION_BOOLEAN, &request.reporting.overwrite, NULL,
          "Replace the output if it exists."},
+        JOBS_OPTION(&request.reporting.jobs),
         {"strict", 0, OPTION_FLAG, &request.reporting.strict, NULL,
          "Exit with 1 if the capture has lost data."},
         {"quiet", 'q', OPTION_BOOLEAN, &request.reporting.quiet, NULL, "Print only warnings and errors."},
