@@ -25,7 +25,7 @@ static const struct figure {
 } figures[] = {
     {"cuda_gpu_kern_sum", "The kernels that took the most time", top_rows},
     {"gpu_time_breakdown", "Where each GPU's time went", page_readable_units},
-    {"memcpy_bandwidth:by=size", "Copy bandwidth against size", page_readable_units},
+    {"memcpy_bandwidth:by=direction+size", "Copy bandwidth against size", page_readable_units},
     {"kernel_concurrency", "How many kernels ran at once", page_readable_units},
 };
 

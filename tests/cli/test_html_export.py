@@ -68,7 +68,7 @@ def test_the_page_works_in_a_browser(gpuan, path, browser):
     viewport.send_keys("++")
     assert find("#window").text == "3.06 µs of 12.24 µs"
     viewport.send_keys("0nn")
-    assert find("#tip").text.split("\n")[:5] == ["ten", "Start", "10,000 ns", "Duration", "10 ns"]
+    assert find("#tip").text.split("\n")[:5] == ["ten", "start", "10,000 ns", "duration", "10 ns"]
     viewport.send_keys("p", Keys.ENTER)
     assert find("#tip").is_displayed() is False
     find("#zoom-in").click()
@@ -76,7 +76,7 @@ def test_the_page_works_in_a_browser(gpuan, path, browser):
     on_stream = 26 + 2 * 20 + 10 - viewport.size["height"] // 2  # under the axis and two groups
     ActionChains(browser, duration=0).move_to_element_with_offset(viewport, 0, on_stream).perform()
     assert "</script>" in find("#tip").text and "256 x 1 x 1" in find("#tip").text
-    drag = ActionChains(browser, duration=0).click_and_hold().move_by_offset(-500, 0).release()
+    drag = ActionChains(browser, duration=0).move_by_offset(400, 0).click_and_hold().move_by_offset(-900, 0).release()
     drag.move_to_element_with_offset(viewport, viewport.size["width"] // 2 - 90, on_stream).perform()
     assert "memcpy" in find("#tip").text
 

@@ -33,6 +33,11 @@ function readTimeline(data) {
     tracks.push(track);
   }
   if (tracks.every((track) => track.isFolded || track.rows.length)) for (const track of tracks) track.isFolded = false;
+  // So that the ranks of a job can be seen together.
+  const isJob = tracks.some((track) => track.role === "gpu" && track.parent !== tracks[0]);
+  if (isJob && linesOf(tracks).length > 40) {
+    for (const track of tracks) track.isFolded ||= track.role === "thread";
+  }
   return { origin: BigInt(data.origin), tracks, kinds: new Set(labels.map((label) => label.kind)) };
 }
 
