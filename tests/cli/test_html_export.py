@@ -91,21 +91,21 @@ def test_the_page_works_in_a_browser(gpuan, path, browser):
 def test_too_many_events_are_merged_and_none_is_lost(gpuan, path):
     """Long names pass the limit in bytes, for much less work than a million kernels."""
     with Export(path) as export:
-        for number in range(3000):
+        for number in range(1000):
             for start in range(100 * number, 100 * number + 100, 25):
                 export.kernel("tick", start, start + 10)
-            export.mark(f"{number} {'long' * 400}", 100 * number)
+            export.mark(f"{number} {'long' * 1000}", 100 * number)
         export.kernel("slow", 300_000, 400_000)
         for start in [0, 10]:
             export.kernel("rare", start, start + 5, streamId=9)
     page = gpuan.export("html", path).read_text()
     busy_stream, quiet_stream, marks = timeline_rows(page)
     assert len(page) < 3_200_000
-    assert f"15003 events are merged into {len(busy_stream) + len(marks) + 2} pieces" in page
+    assert f"5003 events are merged into {len(busy_stream) + len(marks) + 2} pieces" in page
     assert quiet_stream == [(0, 5, 1, 5), (10, 5, 1, 5)]
-    assert len(busy_stream) < 12_000 and busy_stream[-1] == (300_000, 100_000, 1, 100_000)
-    assert [sum(piece[field] for piece in busy_stream) for field in [2, 3]] == [12_001, 220_000]
-    assert sum(count for _, _, count, _ in marks) == 3000
+    assert len(busy_stream) < 4000 and busy_stream[-1] == (300_000, 100_000, 1, 100_000)
+    assert [sum(piece[field] for piece in busy_stream) for field in [2, 3]] == [4001, 140_000]
+    assert sum(count for _, _, count, _ in marks) == 1000
 
 
 def test_a_filtered_page_says_so_and_repeats_exactly(gpuan, example):
