@@ -40,29 +40,40 @@ local function digits_for(sizes, scale)
   return digits
 end
 
+---@param kind string
+---@param typical number
+---@return [string, number]
+local function unit_for(kind, typical)
+  for _, unit in ipairs(units[kind]) do
+    if typical >= unit[2] then
+      return unit
+    end
+  end
+  return units[kind][#units[kind]]
+end
+
+---A family's first column chooses its unit. Deviations have no say in its digits.
 ---@param rows gpuan.Table
 ---@param columns gpuan.CheckedColumns
 function readable_units.choose(rows, columns)
-  local chosen, sizes_of = {}, {}
+  local chosen, digits = {}, {}
   for _, column in ipairs(columns) do
     if column.stem then
       column.name, column.type, column.stem = column.stem, "ns", nil
     end
-    -- Keys, such as the bounds of a bin, and times that tell events apart, stay exact.
-    local sizes = units[column.type] and column.role ~= "key" and measure(rows, column) or nil
     local family = family_of(column)
-    sizes_of[column] = sizes
-    for _, unit in ipairs(sizes and not chosen[family] and units[column.type] or {}) do
-      chosen[family] = chosen[family] or (sizes and sizes.typical >= unit[2] or unit[2] == 1) and unit or nil
+    local sizes = units[column.type] and column.role ~= "key" and measure(rows, column) -- a bin's bounds stay exact
+    if sizes and not (chosen[family] and (column.figure or column.role == "stddev")) then
+      chosen[family] = chosen[family] or unit_for(column.type, sizes.typical)
+      local scale = chosen[family][2]
+      local wanted = column.type == "timestamp" and math.floor(math.log(scale, 10) + 0.5) or digits_for(sizes, scale)
+      digits[family] = math.max(digits[family] or 0, wanted)
     end
   end
   for _, column in ipairs(columns) do
-    local unit = chosen[family_of(column)]
-    if unit then
-      local sizes = sizes_of[column.figure or column] or sizes_of[column]
-      local digits = column.type == "timestamp" and math.floor(math.log(unit[2], 10) + 0.5)
-        or sizes and digits_for(sizes, unit[2])
-      column.unit, column.digits = unit[1], unit[2] > 1 and (digits or 0) or nil
+    local family = family_of(column)
+    if chosen[family] then
+      column.unit, column.digits = chosen[family][1], chosen[family][2] > 1 and digits[family] or nil
     end
   end
 end
