@@ -72,9 +72,7 @@ bool timeline_open(struct timeline *timeline, struct store *store, const struct 
     if (!host)
         return false;
     host->head.name = "the timeline";
-    host->store = store;
-    host->space.texts = store_texts(store);
-    host->limits.text_bytes_before = timeline->texts->pool.bytes;
+    host_attach(host, store);
     return host_call(host, run_script, timeline, err);
 }
 

@@ -1,4 +1,5 @@
-/* What the files of the report host share. Nothing outside engine/report includes this. */
+/* What the files of the report host share. Outside engine/report, only the timeline of
+ * engine/export includes this, to run a script of its own. */
 #ifndef GPUAN_REPORT_HOST_H
 #define GPUAN_REPORT_HOST_H
 
@@ -54,6 +55,8 @@ static inline struct report *host_of(lua_State *lua)
 /* interpreter.c */
 
 struct report *host_new(const struct report_options *options, struct error *err);
+/* Lets scripts read the store. */
+void host_attach(struct report *report, struct store *store);
 /* Runs `step` protected, with `argument` as a light userdata on its stack. */
 bool host_call(struct report *report, lua_CFunction step, const void *argument, struct error *err);
 /* Fills in `err` from the error on top of the stack. */

@@ -204,6 +204,13 @@ struct report *host_new(const struct report_options *options, struct error *err)
     return NULL;
 }
 
+void host_attach(struct report *report, struct store *store)
+{
+    report->store = store;
+    report->space.texts = store_texts(store);
+    report->limits.text_bytes_before = report->space.texts->pool.bytes;
+}
+
 void report_free(struct report *report)
 {
     if (!report)

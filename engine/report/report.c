@@ -80,16 +80,9 @@ static int run_step(lua_State *lua)
     return 0;
 }
 
-static void attach(struct report *report, struct store *store)
-{
-    report->store = store;
-    report->space.texts = store_texts(store);
-    report->limits.text_bytes_before = report->space.texts->pool.bytes;
-}
-
 bool report_run(struct report *report, struct store *store, struct error *err)
 {
-    attach(report, store);
+    host_attach(report, store);
     return host_call(report, run_step, NULL, err);
 }
 
@@ -120,12 +113,13 @@ static int take_step(lua_State *lua)
 }
 
 /* Scripts keep what they have read of a capture, so each capture gets an interpreter of its own. */
-bool report_gather(struct report *report, struct store *store, const char *source, int side, struct error *err)
+bool report_gather(struct report *report, struct store *store, const char *source, int side,
+                   struct error *err)
 {
     struct report *giver = report_load(report->request, report->options, err);
     if (!giver)
         return false;
-    attach(giver, store);
+    host_attach(giver, store);
     report->space.texts = &report->gathered_texts;
     bool ok = host_call(giver, give_step, NULL, err) &&
               host_call(report, take_step, &(struct gathering){giver, source, side}, err);

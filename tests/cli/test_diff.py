@@ -54,6 +54,12 @@ def test_minor_rows_noise_and_gains_pass(gpuan, base, new):
     ]
 
 
+def test_the_other_row_of_a_comparison(gpuan, base, new):
+    result = diff(gpuan, "--top", "2", base, write_loop(new, step=scaled(attention=2, gemm=2, norm=2)))
+    columns = ["Name", "Effect (ns)", "Base Avg (ns)", "New Avg (ns)", "New Count"]
+    assert cells(result, *columns)[2] == ("other (2)", 40_000, 2550, 5050, 16)
+
+
 def test_rows_added_removed_and_launched_more_often(gpuan, base, new):
     step = {"attention": STEP["attention"], "gemm": STEP["gemm"], "fused": [15_000], "tiny": [100, 100]}
     result = diff(gpuan, *GATE, base, write_loop(new, step=step), status=4)

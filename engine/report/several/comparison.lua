@@ -48,6 +48,11 @@ local function columns_for(given, measure, has_runs, are_whole)
   local value, columns =
     measure.value, { { name = "Status", type = "text", from = "status", role = "id" }, chart = "bars" }
   local kind = (value.type == "count" or value.type == "int") and "number" or value.type
+  local counts = {}
+  for side, prefix in ipairs(measure.count and { "Base", "New" } or {}) do
+    local digits = not are_whole and 1 or nil
+    counts[side] = { name = prefix .. " Count", type = "number", from = "count" .. side, role = "sum", digits = digits }
+  end
   local function add(name, from, role, family, plot)
     local digits = value.digits or kind == "number" and 1 or nil
     columns[#columns + 1] = {
@@ -65,7 +70,7 @@ local function columns_for(given, measure, has_runs, are_whole)
   local function add_pair(name, field, role, is_judged)
     for side, prefix in ipairs { "Base", "New" } do
       local figure = add(prefix .. " " .. name, field .. side, role, field, is_judged and "value" or nil)
-      figure.weight = "count" .. side
+      figure.weight = counts[side]
       if is_judged and has_runs then
         local interval = add(figure.name .. " CI95", field .. side .. "CI95", "figure", field, "error")
         interval.figure, interval.is_interval = figure, true
@@ -82,11 +87,7 @@ local function columns_for(given, measure, has_runs, are_whole)
     local name = options.per and adds_up and "Per Step" or measure.count and "Total" or value.name
     add_pair(name, "total", adds_up and "sum" or "figure", options.per ~= nil or not measure.count)
   end
-  for side, prefix in ipairs(measure.count and { "Base", "New" } or {}) do
-    local digits = not are_whole and 1 or nil
-    columns[#columns + 1] =
-      { name = prefix .. " Count", type = "number", from = "count" .. side, role = "sum", digits = digits }
-  end
+  table.move(counts, 1, #counts, #columns + 1, columns)
   for _, column in ipairs(given) do
     if not roles.is_figure(column) then
       column.plot = (column.plot or not given.chart and column.role == "key") and "label" or nil

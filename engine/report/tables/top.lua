@@ -24,7 +24,7 @@ end
 local function other_row(rest, columns)
   local statistics, count = {}, roles.first(columns, "count")
   for _, column in ipairs(columns) do
-    local name, weight = column.from, column.weight or count and count.from
+    local name, weight = column.from, (column.weight or count or {}).from
     if roles.adds_up(column) then
       statistics[name] = { "sum", name }
     elseif column.role == "min" or column.role == "max" then
