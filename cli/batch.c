@@ -21,7 +21,8 @@ struct session {
     struct job *jobs;
     size_t job_count, delivered, failed;
     struct error last_failure;
-    const char *reason, *reason_source; /* why a default report had no data: the kernel summary, or else the first */
+    const char *reason,
+        *reason_source; /* why a default report had no data: the kernel summary, or else the first */
     bool lacks_kernels, is_incomplete;
 };
 
@@ -57,7 +58,10 @@ static bool plan_delivery(struct session *session, struct job *job, const char *
     const struct reporting *reporting = session->reporting;
     struct pool *pool = &session->line->pool;
     struct delivery_request request = reporting_request(reporting, format, output);
-    request.default_base = capture_stem(reporting->sqlite ? reporting->sqlite : session->line->operands.items[0], pool);
+    request.default_base =
+        capture_stem(reporting->sqlite ? reporting->sqlite : session->line->operands.items[0], pool);
+    if (request.label && session->job_count > 1) /* LaTeX wants each label once */
+        request.label = pool_format(pool, "%s:%s", request.label, report_file_label(job->report));
     request.file_label = report_file_label(job->report);
     return delivery_plan(&job->delivery, &request, pool, err);
 }
@@ -101,7 +105,8 @@ static bool plan_jobs(struct session *session, const struct string_list *reports
     return true;
 }
 
-static void note_no_data(struct session *session, const struct job *job, const char *source, const char *reason)
+static void note_no_data(struct session *session, const struct job *job, const char *source,
+                         const char *reason)
 {
     struct pool *pool = &session->line->pool;
     const char *name = report_head(job->report)->name;
@@ -143,8 +148,12 @@ static void gather(struct session *session, struct job *job, const struct sample
 {
     struct reporting_context *context = session->context;
     struct error err;
-    bool ok = (job->delivery.destination != TO_FILE || capture_protect(&context->capture, job->delivery.output, &err)) &&
-              reporting_warn(context, report_gather(job->report, context->capture.store, sample->source, sample->side, &err), &err);
+    bool ok =
+        (job->delivery.destination != TO_FILE ||
+         capture_protect(&context->capture, job->delivery.output, &err)) &&
+        reporting_warn(context,
+                       report_gather(job->report, context->capture.store, sample->source, sample->side, &err),
+                       &err);
     job->gathered += ok;
     job->has_failed = !ok && err.code != ERROR_NO_DATA;
     if (job->has_failed) {
@@ -169,10 +178,12 @@ static void combine(struct session *session, const struct job *job)
         return;
     }
     if (lacking)
-        console_warning("%s leaves out %zu of %zu inputs, which have no data; %s: %s", report_head(job->report)->name,
-                        lacking, samples->count, job->lacking_source, job->lack);
+        console_warning("%s leaves out %zu of %zu inputs, which have no data; %s: %s",
+                        report_head(job->report)->name, lacking, samples->count, job->lacking_source,
+                        job->lack);
     context->notes.size = 0;
-    if (report_combine(job->report, samples->method, &err) && reporting_send(context, job->report, &job->delivery, &err))
+    if (report_combine(job->report, samples->method, &err) &&
+        reporting_send(context, job->report, &job->delivery, &err))
         session->delivered++;
     else
         note_failure(session, &err);
@@ -236,7 +247,8 @@ static int conclude(struct session *session)
     if (session->delivered && !session->is_incomplete)
         return EXIT_DONE;
     if (session->reason) {
-        error_fill(&err, ERROR_NO_DATA, "%s: no default report has data: %s", session->reason_source, session->reason);
+        error_fill(&err, ERROR_NO_DATA, "%s: no default report has data: %s", session->reason_source,
+                   session->reason);
         console_fail(&err);
     }
     return EXIT_NO_DATA;
@@ -252,7 +264,8 @@ int batch_run(struct reporting_context *context, const struct batch *batch, stru
                               .jobs = pool_zeroed(&line->pool, reports.count, sizeof(struct job)),
                               .job_count = reports.count};
     struct error err;
-    bool ok = plan_jobs(&session, &reports, session.jobs, &err) && (batch->samples ? run_samples : run_pooled)(&session, &err);
+    bool ok = plan_jobs(&session, &reports, session.jobs, &err) &&
+              (batch->samples ? run_samples : run_pooled)(&session, &err);
     for (size_t i = 0; i < reports.count; i++)
         report_free(session.jobs[i].report);
     int status = ok ? conclude(&session) : console_fail(&err);

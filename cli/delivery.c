@@ -12,10 +12,11 @@
 
 enum { PROSE_WIDTH = 100 };
 
-static const char *file_name(const struct delivery_request *request, const char *extension, struct pool *pool)
+static const char *file_name(const struct delivery_request *request, const struct format *format,
+                             struct pool *pool)
 {
-    const char *base = request->output;
-    if (!request->file_label)
+    const char *base = request->output, *dot = strrchr(base, '.'), *extension = format->extension;
+    if (!request->file_label || (format->is_beyond_nsys && dot && strcmp(dot + 1, extension) == 0))
         return base;
     if (strcmp(base, ".") == 0)
         base = request->default_base;
@@ -43,8 +44,9 @@ bool delivery_plan(struct delivery *delivery, const struct delivery_request *req
     delivery->overwrite = request->overwrite;
     const char *time_unit = request->time_unit ? unit_time_name(request->time_unit) : NULL;
     if (request->time_unit && !time_unit)
-        return error_usage(err, "--timeunit takes nsec, usec, msec or seconds, not '%s'%s", request->time_unit,
- strcmp(request->time_unit, "auto") == 0 ? "; use --units auto" : "");
+        return error_usage(err, "--timeunit takes nsec, usec, msec or seconds, not '%s'%s",
+                           request->time_unit,
+                           strcmp(request->time_unit, "auto") == 0 ? "; use --units auto" : "");
     int name_size = (int)strcspn(format, ":");
     const char *name = name_size > (*format == '.')          ? pool_format(pool, "%.*s", name_size, format)
                        : delivery->destination == TO_CONSOLE ? "column"
@@ -56,9 +58,8 @@ bool delivery_plan(struct delivery *delivery, const struct delivery_request *req
     if (time_unit) /* it overrides the format's own, as in nsys */
         delivery->format.units[QUANTITY_DURATION] = delivery->format.units[QUANTITY_TIMESTAMP] =
             unit_by_name(QUANTITY_DURATION, time_unit, err);
-    delivery->output = delivery->destination == TO_FILE
-                           ? file_name(request, delivery->format.format->extension, pool)
-                           : output + (*output == '@');
+    delivery->output = delivery->destination == TO_FILE ? file_name(request, delivery->format.format, pool)
+                                                        : output + (*output == '@');
     return true;
 }
 
@@ -125,8 +126,11 @@ bool delivery_send(const struct delivery *delivery, struct report *report, const
 {
     const char *output = delivery->output;
     if (delivery->format.format->needs_chart && report_head(report)->chart.kind == CHART_NONE)
-        return error_usage(err, "%s has no chart to draw; choose another format, or a report that has one, such as "
-                           "cuda_gpu_kern_sum, and keep its figure in any --columns", report_head(report)->name);
+        return error_usage(
+            err,
+            "%s has no chart to draw; choose another format, or a report that has one, such as "
+            "cuda_gpu_kern_sum, and keep its figure in any --columns",
+            report_head(report)->name);
     if (delivery->destination == TO_CONSOLE)
         return print_report(
             delivery, report, notes,

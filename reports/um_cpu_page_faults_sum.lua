@@ -11,8 +11,7 @@ return report {
   run = function()
     local faults = gpuan.view("page_faults"):where("side", "==", "CPU")
     if #faults == 0 then
-      local absent = "the capture has no CPU page faults; %s records them"
-      gpuan.skip(gpuan.filtered_out("page_faults") or absent:format(require("lib.unified_memory").fault_options))
+      gpuan.skip("the page faults are all the GPU's; --cuda-um-cpu-page-faults=true records the CPU's")
     end
     local by = { "instruction", "file", "line" }
     return faults:group({ by = by, faults = { "sum", "faults" } }):sort("-faults", table.unpack(by))

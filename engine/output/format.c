@@ -132,7 +132,8 @@ const struct format *format_by_name(const char *name, struct error *err)
 {
     struct nearest nearest = {.wanted = name};
     for (const struct format *const *format = formats; *format; format++) {
-        if (strcmp((*format)->name, name) == 0)
+        if (strcmp((*format)->name, name) == 0 ||
+            ((*format)->is_beyond_nsys && strcmp((*format)->extension, name) == 0))
             return *format;
         nearest_offer(&nearest, (*format)->name);
     }

@@ -14,6 +14,8 @@ struct format {
     const char *const *arguments; /* those of its own, ending in NULL; one that takes a value ends in '=' */
     bool is_for_reading;          /* has room for a title and notes */
     bool needs_chart;
+    bool is_beyond_nsys; /* so its extension may stand for it, and an output that ends in that is a whole name
+                          */
     /* Adds one line of any bytes as a comment, before `begin`. NULL if the format has no comments. */
     void (*comment)(struct printer *printer, const char *line);
     void (*begin)(struct printer *printer);

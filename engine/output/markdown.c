@@ -157,6 +157,7 @@ static void end(struct printer *printer)
 const struct format markdown_format = {
     .name = "markdown",
     .extension = "md",
+    .is_beyond_nsys = true,
     .summary = "A table in GitHub's Markdown",
     .arguments = (const char *const[]){"caption=", NULL},
     .comment = markup_comment,

@@ -25,7 +25,6 @@ function api.view(name, options)
   if options ~= nil then
     check_view_options(options)
   end
-  import("runner").note_use(name)
   return import("filters").view(name, options and options.ignore)
 end
 
@@ -64,7 +63,6 @@ function api.query(sql, parameters)
   if type(sql) ~= "string" then
     native.fail("gpuan.query takes SQL, and then a table of its parameters")
   end
-  import("runner").note_use(sql)
   local statement, names = import("queries").prepare(sql, parameters or {}, import("scripts").here(), function(name)
     native.fail(("SQL: the parameter '%s' has no value"):format(name))
   end)

@@ -221,6 +221,7 @@ end
 ---@param ignore? "all"|string[]
 ---@return gpuan.Table
 function filters.view(view, ignore)
+  filters.has_opened_kernels = filters.has_opened_kernels or view == "kernels" or view == "gpu_ops"
   if ignore == "all" or not next(chosen) then
     return native.view(view)
   end

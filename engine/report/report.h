@@ -7,7 +7,8 @@
 #include "engine/output/cell.h"
 #include "engine/store/store.h"
 
-/* A loss is a warning that fails --strict. A verdict says why a comparison fails its gate. */
+/* A loss is a warning that fails --strict; it has no text if an error that follows says it. A verdict says
+ * why a comparison fails its gate. */
 enum remark_rank { REMARK_NOTE, REMARK_WARNING, REMARK_LOSS, REMARK_PRINT, REMARK_VERDICT };
 
 /* One use of an option that filters events or shapes tables, such as "device" and "0,1". */
@@ -48,7 +49,8 @@ bool report_run(struct report *report, struct store *store, struct error *err);
 /* In place of report_run, to make one table of several captures. Each report_gather runs the report afresh
  * and keeps its rows, so that the store may be closed. `side` tells a comparison's base (0) from its new
  * captures (1). report_combine then makes the rows; `method` is "per_file", "runs" or "comparison". */
-bool report_gather(struct report *report, struct store *store, const char *source, int side, struct error *err);
+bool report_gather(struct report *report, struct store *store, const char *source, int side,
+                   struct error *err);
 bool report_combine(struct report *report, const char *method, struct error *err);
 /* Sets `cells` to the next row, valid until the next call, or to NULL after the last. */
 bool report_next_row(struct report *report, const struct cell **cells, struct error *err);

@@ -44,17 +44,10 @@ function runner.load(request, more_words)
   }
 end
 
-local uses_kernels = false
-
----@param text string a view's name, or SQL
-function runner.note_use(text)
-  text = text:lower()
-  uses_kernels = uses_kernels or (text:find("kernels") or text:find("gpu_ops") or text:find("kind_kernel")) ~= nil
-end
-
 ---Where tracing failed, a table of the GPU work that remains would pass for the whole.
 local function warn_of_lost_kernels()
-  local loss = uses_kernels and #native.view("kernels") == 0 and require("lib.no_data").lost_kernels()
+  local lacks_kernels = import("filters").has_opened_kernels and #native.view("kernels") == 0
+  local loss = lacks_kernels and require("lib.no_data").lost_kernels()
   if loss then
     native.remark(loss, "loss")
   end
@@ -91,7 +84,6 @@ end
 ---@return table[] columns
 function runner.run(loaded)
   local rows, columns = compute(loaded)
-  runner.note_use(loaded.report.sql or "")
   if loaded.name ~= "doctor" then
     warn_of_lost_kernels()
   end

@@ -1,8 +1,6 @@
 -- Page migrations and page faults of unified memory.
 local unified_memory = {}
 
-unified_memory.fault_options = "nsys profile --cuda-um-cpu-page-faults=true --cuda-um-gpu-page-faults=true"
-
 ---Adds up migrations between host and GPU, and faults. A sum of nothing is NULL: faults are recorded only on
 ---request. Skips the report if there is neither.
 ---@param by? string
@@ -20,12 +18,12 @@ function unified_memory.totals(by)
     faults:where("side", "==", "GPU"):select { "address", gpu_faults = "faults" },
   }
   if #events == 0 then
-    local filtered = gpuan.filtered_out("page_faults") or gpuan.filtered_out("memcpys")
-    local lacks = require("lib.doctor.evidence").format_lacks("page_faults")
-    gpuan.skip(filtered or lacks and require("lib.no_data").reason("page_faults")
-      or "the capture has no unified-memory migrations or page faults")
+    local reason = require("lib.no_data").reason("page_faults")
+    gpuan.skip(gpuan.filtered_out("memcpys") or "there are no unified-memory migrations, and " .. reason)
   elseif #gpuan.view("page_faults", { ignore = "all" }) == 0 then
-    gpuan.note(("The capture has no page faults; %s records them."):format(unified_memory.fault_options))
+    gpuan.note(
+      ("Only migrations are counted: %s."):format((require("lib.no_data").reason("page_faults"):gsub("%.$", "")))
+    )
   end
   local sums = { "to_device", "to_host", "bytes", "time", "cpu_faults", "gpu_faults" }
   local statistics = { by = by, lowest = { "min", "address" }, highest = { "max", "address" } }

@@ -79,6 +79,8 @@ def test_less_work_is_not_faster_work(gpuan, base, new):
     assert "cannot pass captures that are not comparable" in result.err
     assert "passes" in diff(gpuan, *GATE, "--per-launch", base, new).err
     assert diff(gpuan, "-r", "gpu_time_breakdown", base, new).column("Status") == ["noise"]
+    result = diff(gpuan, *GATE, "--per-launch", "-r", "overview", base, new, status=4)
+    assert set(result.column("Status")) == {"not comparable", "same"}
 
 
 def test_per_step_leaves_out_a_step_that_was_cut_short(gpuan, base, new):
@@ -114,11 +116,18 @@ def test_runs_tell_noise_from_change(gpuan):
     assert diff(gpuan, *GATE, "old/0.sqlite,old/1.sqlite,old/2.sqlite", "new*").out == result.out
 
 
+def test_runs_that_all_lie_past_the_limit_fail_however_they_vary(gpuan):
+    for run, factor in enumerate([1, 1.01, 1.13, 1.3]):
+        write_loop(gpuan.folder / f"{run}.sqlite", 2, scaled(gemm=factor))
+    assert "fails: gemm, +20.9%" in diff(gpuan, *GATE, "[01].sqlite", "[23].sqlite", status=4).err
+
+
 def test_a_rate_is_worse_when_it_falls(gpuan, example, new):
     shutil.copy(example, new)
     edit(new, "UPDATE CUPTI_ACTIVITY_KIND_MEMCPY SET bytes = bytes / 2 WHERE copyKind = 2")
     options = [*GATE, "-r", "memcpy_bandwidth", "--metric", "bandwidth"]
-    assert diff(gpuan, *options, example, new, status=4).column("Status") == ["lower", "same"]
+    result = diff(gpuan, *options, example, new, status=4)
+    assert cells(result, "Status", "Effect (GB/s)", "Effect (%)") == [("lower", -5333.333, -50), ("same", 0, 0)]
     assert diff(gpuan, *options, new, example).column("Status") == ["higher", "same"]
 
 

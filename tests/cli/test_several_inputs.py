@@ -67,7 +67,7 @@ def test_doubtful_pools_are_warned_of(gpuan, ranks):
         export.call("cudaLaunchKernel_v7000", 10, 20)
     result = summary(gpuan, ranks[0], "later", "failed.sqlite")
     assert "if they are repeats, add --runs" in result.err and "gpuan doctor failed.sqlite" in result.err
-    result = summary(gpuan, "--per-file", "--top", "1", ranks[0], "later", "failed.sqlite")
+    result = summary(gpuan, "--per-file", "--top", "1", "--columns", "name,instances", ranks[0], "later", "failed.sqlite")
     assert cells(result, "Source", "Name", "Instances") == [
         ("job/rank0.sqlite", "attention", 4),
         ("job/rank0.sqlite", "other (3)", 10),

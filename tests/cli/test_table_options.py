@@ -69,6 +69,12 @@ def test_mistakes_are_wrong_usage(gpuan, example, options, complaint):
     assert complaint in shaped(gpuan, example, *options, status=2).error_line
 
 
+def test_latex_files_and_labels(gpuan, example):
+    gpuan.run("stats", "-r", "gpukernsum,gpusum", "-f", "tex", "-o", "a.tex,b", "--label", "tab:x", example)
+    assert "{tab:x:gpukernsum}" in (gpuan.folder / "a.tex").read_text()
+    assert "{tab:x:gpusum}" in (gpuan.folder / "b_gpusum.tex").read_text()
+
+
 def test_provenance_is_a_comment_and_the_same_every_time(gpuan, example):
     command = ["stats", "-r", "gpukernsum", "-f", "latex", "--provenance", "--caption", "It's: a, b", example.name]
     cold, warm = gpuan.run(*command).out, gpuan.run(*command).out

@@ -7,16 +7,20 @@ local changes = {}
 
 ---@class gpuan.Measure the columns that a comparison reads
 ---@field value gpuan.CheckedColumn
+---@field adds_up boolean whether the value, or for a mean its product with the count, has a sum
 ---@field count? gpuan.CheckedColumn
+---@field weight? gpuan.CheckedColumn where it has none, a total by which a row is major or not
 ---@field median? gpuan.CheckedColumn
 ---@field stddev? gpuan.CheckedColumn
 ---@field noise number the fraction up to which a change between single captures is noise
+---@field limit? number the gate's
 
 ---@class gpuan.Side one row on one side; totals and counts are per step with --per
 ---@field runs { total: number, each: number? }[]
 ---@field row? gpuan.Row that of the last run to have it
 ---@field total number mean over the runs, as is the count
 ---@field count number
+---@field weight number
 ---@field each gpuan.Estimate per launch
 ---@field whole gpuan.Estimate of the total
 ---@field judged number[] each run's total, for the base's amount of work
@@ -26,21 +30,28 @@ local changes = {}
 ---@field match gpuan.Match
 ---@field effect number
 ---@field change? number the effect, as a fraction of the base's total
----@field status "added"|"removed"|"same"|"noise"|"more launches"|"fewer launches"|"up"|"down"
+---@field status "added"|"removed"|"same"|"noise"|"not comparable"|"more launches"|"fewer launches"|"up"|"down"
 
 ---@param columns gpuan.CheckedColumns
 ---@param value gpuan.CheckedColumn
 ---@param noise number
+---@param limit number?
 ---@return gpuan.Measure
-function changes.measure(columns, value, noise)
-  local count, is_main = roles.first(columns, "count"), value == roles.main_figure(columns)
-  local is_of_launches = count ~= value and value.type ~= "percent" and value.type ~= "count"
+function changes.measure(columns, value, noise, limit)
+  local count, main = roles.first(columns, "count"), roles.main_figure(columns)
+  local is_of_launches = (value.role == "sum" or value.role == "mean")
+    and value.type ~= "percent"
+    and value.type ~= "count"
+  local adds_up = roles.adds_up(value) or is_of_launches and count ~= nil
   return {
     value = value,
+    adds_up = adds_up,
     count = is_of_launches and count or nil,
-    median = is_main and roles.first(columns, "median", value.type) or nil,
-    stddev = is_main and roles.first(columns, "stddev", value.type) or nil,
+    weight = not adds_up and roles.adds_up(main) and main or nil,
+    median = value == main and roles.first(columns, "median", value.type) or nil,
+    stddev = value == main and roles.first(columns, "stddev", value.type) or nil,
     noise = noise,
+    limit = limit,
   }
 end
 
@@ -50,15 +61,17 @@ end
 ---@param measure gpuan.Measure
 ---@return gpuan.Side
 local function side_of(match, samples, number, measure)
-  local side, totals, counts, each = { runs = {} }, {}, {}, {}
+  local side, totals, counts, each = { runs = {}, weight = 0 }, {}, {}, {}
   local adds_up = roles.adds_up(measure.value)
   for place, sample in ipairs(samples) do
     if sample.side == number then
       local row = match[place] or {}
       local value, count = row[measure.value.from], measure.count and row[measure.count.from] or 0
       local total = (value or 0) * (measure.count and not adds_up and count or 1)
-      local steps = (adds_up or measure.count) and sample.steps or 1
+      local steps = measure.adds_up and sample.steps or 1
       local run = { total = total / steps, each = value and count > 0 and total / count or nil }
+      side.weight = side.weight
+        + math.abs(measure.adds_up and total or measure.weight and row[measure.weight.from] or 0)
       side.runs[#side.runs + 1], side.row = run, match[place] or side.row
       totals[#totals + 1], counts[#counts + 1], each[#each + 1] = run.total, count / steps, run.each
     end
@@ -78,6 +91,24 @@ function changes.pair(matches, samples, measure)
     all[number] = { side_of(match, samples, 0, measure), side_of(match, samples, 1, measure), match = match }
   end
   return all
+end
+
+---A few runs that vary give a t-test little power, and would let through what single captures would not. So
+---sides also differ if all their runs lie further apart than the gate allows.
+---@param base number[]
+---@param new number[]
+---@param measure gpuan.Measure
+---@return boolean? differ nil for one run a side
+local function runs_differ(base, new, measure)
+  local differ = student.differ(student.estimate(base), student.estimate(new))
+  if differ ~= false or not measure.limit then
+    return differ
+  end
+  local function lies_above(upper, lower)
+    local floor = math.max(table.unpack(lower))
+    return math.min(table.unpack(upper)) - floor > measure.limit * math.abs(floor)
+  end
+  return lies_above(new, base) or lies_above(base, new)
 end
 
 ---Between single captures, only the launches show a spread. One name often covers short and long launches,
@@ -112,7 +143,7 @@ local function status_of(pair, is_by_launch, measure)
   elseif math.abs(pair.effect) <= 1e-12 * math.abs(base.total) then
     return "same"
   end
-  local is_real = student.differ(student.estimate(base.judged), student.estimate(new.judged))
+  local is_real = runs_differ(base.judged, new.judged, measure)
   if is_real == nil then
     is_real = math.abs(pair.effect) > measure.noise * math.abs(base.total)
       and (not is_by_launch or launches_differ(pair, measure))
@@ -150,6 +181,9 @@ function changes.judge(pair, amount, measure)
   pair.effect = student.estimate(new.judged).mean - student.estimate(base.judged).mean
   pair.change = base.total ~= 0 and pair.effect / math.abs(base.total) or nil
   pair.status = status_of(pair, is_by_launch, measure)
+  if amount.kind == "unscaled" and (pair.status == "up" or pair.status == "down") then
+    pair.status = "not comparable"
+  end
 end
 
 ---@param all gpuan.Pair[] judged
@@ -167,7 +201,7 @@ function changes.whole(all, measure)
   end
   local base, new = student.estimate(sums[1]), student.estimate(sums[2])
   whole.change = whole.base ~= 0 and (new.mean - base.mean) / math.abs(whole.base) or nil
-  whole.is_real = student.differ(base, new)
+  whole.is_real = runs_differ(sums[1], sums[2], measure)
   if whole.is_real == nil then
     whole.is_real = math.abs(whole.change or 0) > measure.noise
   end

@@ -27,8 +27,10 @@ end
 ---@return gpuan.Work
 local function amount_of_work(samples, all, measure)
   local work, kernels = import("several/work"), { {}, {} }
-  if options.per or not measure.count and not (roles.adds_up(measure.value) and measure.value.type ~= "percent") then
-    return { kind = "steps", scale = 1 }
+  local value = measure.value
+  local may_grow = measure.adds_up or value.role == "figure" and value.type ~= "bytes/s"
+  if not may_grow or value.type == "percent" or options.per and measure.adds_up then
+    return { kind = "irrelevant", scale = 1 }
   elseif measure.count then
     return work.from_rows(all)
   end
@@ -36,7 +38,8 @@ local function amount_of_work(samples, all, measure)
     table.insert(kernels[sample.side + 1], sample.kernels)
   end
   local student = import("several/student")
-  return work.from_kernels(student.estimate(kernels[1]).mean, student.estimate(kernels[2]).mean)
+  local amount = work.from_kernels(student.estimate(kernels[1]).mean, student.estimate(kernels[2]).mean)
+  return amount.kind == "scaled" and not measure.adds_up and { kind = "unscaled", scale = 1 } or amount
 end
 
 ---@param given gpuan.CheckedColumns the report's
@@ -78,15 +81,14 @@ local function columns_for(given, measure, has_runs, are_whole)
     end
     columns[#columns + 1] = { name = name .. " Change", type = "percent", from = field, role = "figure" }
   end
-  local adds_up = roles.adds_up(value) or measure.count and value.role == "mean"
+  local adds_up = measure.adds_up
   add("Effect", "effect", adds_up and "sum" or "figure", "effect")
+  columns[#columns + 1] = { name = "Effect", type = "percent", from = "change", role = "figure" }
   if measure.count then
-    add_pair(roles.adds_up(value) and "Avg" or value.name, "each", adds_up and "mean" or "figure", not (options.per and adds_up))
+    add_pair(roles.adds_up(value) and "Avg" or value.name, "each", "mean", not options.per)
   end
-  if adds_up or not measure.count then
-    local name = options.per and adds_up and "Per Step" or measure.count and "Total" or value.name
-    add_pair(name, "total", adds_up and "sum" or "figure", options.per ~= nil or not measure.count)
-  end
+  local name = options.per and adds_up and "Per Step" or measure.count and "Total" or value.name
+  add_pair(name, "total", adds_up and "sum" or "figure", options.per ~= nil or not measure.count)
   table.move(counts, 1, #counts, #columns + 1, columns)
   for _, column in ipairs(given) do
     if not roles.is_figure(column) then
@@ -111,6 +113,7 @@ end
 ---@return gpuan.Row
 local function row_of(pair, given, words, are_whole)
   local row = { status = words[pair.status] or pair.status, effect = pair.effect }
+  row.change = pair.change and 100 * pair.change
   for number, side in ipairs(pair) do
     row["each" .. number], row["each" .. number .. "CI95"] = side.each.mean, side.each.interval
     row["total" .. number] = are_whole and math.tointeger(side.total) or side.total
@@ -146,7 +149,12 @@ end
 ---@return gpuan.CheckedColumns columns
 function comparison.combine(samples, loaded)
   local given, matches = samples[1].columns, matching.rows(samples, loaded.name)
-  local measure = changes.measure(given, metric_of(given), options.noise or math.min(DEFAULT_NOISE, options.limit or 1))
+  local measure = changes.measure(
+    given,
+    metric_of(given),
+    options.noise or math.min(DEFAULT_NOISE, options.limit or 1),
+    options.limit
+  )
   local all = changes.pair(matches, samples, measure)
   local amount = amount_of_work(samples, all, measure)
   for _, pair in ipairs(all) do

@@ -41,6 +41,9 @@ end
 local function describe_work(amount, measure)
   if amount.kind == "unlike" then
     return "the captures are not comparable: they hold different mixes of work"
+  elseif amount.kind == "unscaled" then
+    local format = "the captures are not comparable: they hold different amounts of work, and %s is no total or mean"
+    return format:format(measure.value.name)
   elseif amount.kind == "scaled" then
     local format = "the totals are not comparable: the new side holds %.1f%% %s work, going by its %s"
     return format:format(
@@ -57,7 +60,7 @@ end
 local function summarize(whole, amount, value)
   local format = "%s%s went from %s to %s"
   local summary = format:format(
-    value.name,
+    value.role == "mean" and ("The total behind %s"):format(value.name) or value.name,
     options.per and " per " .. options.per or "",
     amount_of(whole.base, value),
     amount_of(whole.new, value)
@@ -75,16 +78,23 @@ local function summarize(whole, amount, value)
 end
 
 ---@param all gpuan.Pair[]
----@param whole { base: number, new: number }
 ---@param worse integer 1 if more is worse, else -1
 ---@return gpuan.Pair[] real
 ---@return integer within_noise
-local function rows_past_limit(all, whole, worse)
-  local real, within_noise = {}, 0
+local function rows_past_limit(all, worse)
+  local real, within_noise, base, new = {}, 0, 0, 0
   for _, pair in ipairs(all) do
-    local is_major = pair[1].total >= options.major_share * whole.base
-      or pair[2].total >= options.major_share * whole.new
-    if is_major and pair.change and pair.status ~= "removed" and pair.change * worse > options.limit then
+    base, new = base + pair[1].weight, new + pair[2].weight
+  end
+  for _, pair in ipairs(all) do
+    local is_major = pair[1].weight >= options.major_share * base or pair[2].weight >= options.major_share * new
+    if
+      is_major
+      and pair.change
+      and pair.status ~= "removed"
+      and pair.status ~= "not comparable"
+      and pair.change * worse > options.limit
+    then
       real[#real + 1], within_noise =
         pair.status ~= "noise" and pair or nil, within_noise + (pair.status == "noise" and 1 or 0)
     end
@@ -98,15 +108,13 @@ end
 ---@param columns gpuan.CheckedColumns the report's
 function verdict.give(all, amount, measure, columns)
   local value, whole = measure.value, import("several/changes").whole(all, measure)
-  local adds_up = import("tables/roles").adds_up(value) or value.role == "mean" and measure.count ~= nil
+  local adds_up = measure.adds_up
   local mismatch = describe_work(amount, measure)
-  if mismatch then
-    native.remark(
-      mismatch
-        .. (measure.count and "; rows are compared per launch" or "; figures are judged for the same amount")
-        .. ", or use --per RANGE to compare per step",
-      "warning"
-    )
+  if mismatch and amount.kind == "unscaled" then
+    native.remark(mismatch .. "; compare a summary such as cuda_gpu_kern_sum", "warning")
+  elseif mismatch then
+    local method = measure.count and "rows are compared per launch" or "Effect allows for that"
+    native.remark(("%s; %s, or use --per RANGE to compare per step"):format(mismatch, method), "warning")
   end
   if adds_up then
     summarize(whole, amount, value)
@@ -123,7 +131,7 @@ function verdict.give(all, amount, measure, columns)
   then
     faults[1] = ("%s as a whole, %s"):format(value.name, whole.change and signed(whole.change) or "from nothing")
   end
-  local rows, within_noise = rows_past_limit(all, whole, worse)
+  local rows, within_noise = rows_past_limit(all, worse)
   for number, pair in ipairs(rows) do
     faults[#faults + 1] = number <= MOST_NAMED and ("%s, %s"):format(name_of(pair, columns), signed(pair.change))
       or number == #rows and text.count(#rows - MOST_NAMED, "more row")
@@ -139,8 +147,9 @@ function verdict.give(all, amount, measure, columns)
   for _, fault in ipairs(faults) do
     native.remark(("the gate of %s fails: %s"):format(limit, fault), "verdict")
   end
-  if amount.kind == "unlike" or mismatch and not options.per_launch then
-    local remedy = amount.kind == "scaled" and "add --per RANGE or --per-launch" or "add --per RANGE"
+  if mismatch and not (amount.kind == "scaled" and options.per_launch) then
+    local remedy = ({ scaled = "add --per RANGE or --per-launch", unlike = "add --per RANGE" })[amount.kind]
+      or "choose another report"
     native.remark(("the gate cannot pass captures that are not comparable; %s"):format(remedy), "verdict")
   elseif #faults == 0 then
     native.remark(("The gate of %s passes."):format(limit), "note")

@@ -9,7 +9,8 @@ work.ROUGH = 0.1
 local LEAST_SHARED, LEAST_IN_PROPORTION = 0.1, 0.75
 
 ---@class gpuan.Work
----@field kind "same"|"scaled"|"unlike"|"steps"
+---@field kind "same"|"scaled"|"unscaled"|"unlike"|"irrelevant" unscaled: the amounts differ, and the figure may or
+---may not grow with them
 ---@field scale number the new side's amount over the base's
 
 ---@param scale number

@@ -74,11 +74,15 @@ end
 ---@param columns gpuan.CheckedColumns
 ---@return gpuan.CheckedColumns
 local function choose(columns)
-  local named, is_detailed, new_names = {}, {}, {}
+  local named, is_named, is_detailed, new_names = {}, {}, {}, {}
   for number, item in ipairs(shape.columns) do
     local wanted, header = item:match("^(.-)%s*=%s*(.*)$")
     local column = find(columns, "columns", wanted or item)
-    named[number], new_names[column], is_detailed[column.figure or named] = column, header, true
+    named[number], new_names[column] = column, header
+    is_named[column], is_detailed[column.figure or named] = true, true
+  end
+  if columns[1].is_source and not is_named[columns[1]] then -- or the files' rows would run together
+    table.insert(named, 1, columns[1])
   end
   local shown = { chart = columns.chart, log_x = columns.log_x, title = columns.title }
   for _, column in ipairs(named) do

@@ -8,7 +8,7 @@ local size = { { "GB", 1e9 }, { "MB", 1e6 }, { "KB", 1e3 }, { "B", 1 } }
 ---@type table<string, [string, number][]> largest first
 local units = { ns = time, timestamp = time, bytes = size, ["bytes/s"] = size }
 
-local MOST_DIGITS = 3
+local MOST_DIGITS, MOST_ABOVE_TYPICAL = 3, 200
 
 ---@param rows gpuan.Table
 ---@param column gpuan.CheckedColumn
@@ -16,7 +16,11 @@ local MOST_DIGITS = 3
 local function measure(rows, column)
   local sizes =
     rows:compute("size", 0, "-", column.from):compute("size", "size", "max", column.from):where("size", ">", 0)
-  return #sizes > 0 and { typical = sizes:reduce("median", "size"), least = sizes:reduce("min", "size") } or nil
+  if #sizes == 0 then
+    return nil
+  end
+  local typical = math.max(sizes:reduce("median", "size"), sizes:reduce("max", "size") / MOST_ABOVE_TYPICAL)
+  return { typical = typical, least = sizes:reduce("min", "size") }
 end
 
 ---Figures that a reader compares share a unit: the totals of one type, and the statistics of single events.

@@ -83,10 +83,12 @@ end
 ---@param columns gpuan.CheckedColumns
 ---@return gpuan.CheckedColumn?
 function roles.main_figure(columns)
-  for _, role in ipairs { "sum", "mean", "figure", "median", "count", "max" } do
-    for _, kind in ipairs { "ns", "bytes", "bytes/s", "number", "count", "int" } do
-      if roles.first(columns, role, kind) then
-        return roles.first(columns, role, kind)
+  for _, kinds in ipairs { { "ns", "bytes", "bytes/s" }, { "number", "count", "int" } } do
+    for _, role in ipairs { "sum", "mean", "figure", "median", "count", "max" } do
+      for _, kind in ipairs(kinds) do
+        if roles.first(columns, role, kind) then
+          return roles.first(columns, role, kind)
+        end
       end
     end
   end
