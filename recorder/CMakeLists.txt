@@ -4,7 +4,9 @@ set(cuda_roots ${CUDAToolkit_ROOT} $ENV{CUDAToolkit_ROOT} $ENV{CUDA_HOME} $ENV{C
 set(cuda_folders include extras/CUPTI/include targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include targets/sbsa-linux/include)
 foreach(header IN ITEMS cupti.h cuda.h nvtx3/nvToolsExt.h)
   string(MAKE_C_IDENTIFIER GPUAN_${header} found)
-  find_path(${found} ${header} HINTS ${cuda_roots} PATHS /usr/local/cuda /opt/cuda PATH_SUFFIXES ${cuda_folders})
+  # The headers are the same on every processor, so a cross build may take them from outside its sysroot.
+  find_path(${found} ${header} HINTS ${cuda_roots} PATHS /usr/local/cuda /opt/cuda PATH_SUFFIXES ${cuda_folders}
+            CMAKE_FIND_ROOT_PATH_BOTH)
   if(${found})
     list(APPEND includes ${${found}})
   else()

@@ -13,7 +13,7 @@ link_libraries(Threads::Threads ${CMAKE_DL_LIBS})
 # Writes `output`: a line [NUMBER] = "NAME", for each enumerator of `header` that is `prefix` and then a
 # NAME that matches `pattern`.
 function(gpuan_extract_names output header prefix pattern)
-  find_file(GPUAN_DOUBLE_${output} ${header} PATHS ${GPUAN_CUDA_INCLUDES} NO_DEFAULT_PATH REQUIRED)
+  find_file(GPUAN_DOUBLE_${output} ${header} PATHS ${GPUAN_CUDA_INCLUDES} NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH REQUIRED)
   set(enumerator "^ *${prefix}(${pattern}) *= *([0-9]+) *,")
   file(STRINGS ${GPUAN_DOUBLE_${output}} lines REGEX "${enumerator}")
   list(TRANSFORM lines REPLACE "${enumerator}.*" "[\\2] = \"\\1\",\n")
