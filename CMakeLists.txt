@@ -22,6 +22,9 @@ if(GPUAN_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+# Only gpuan loads the recorder, so it needs no folder named for the processor.
+set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "The recorder is installed in gpuan/ under this folder")
+include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
@@ -30,6 +33,10 @@ add_subdirectory(engine)
 add_subdirectory(importers)
 add_subdirectory(recorder)
 add_subdirectory(cli)
+
+include(cmake/Install.cmake)
+include(cmake/Notices.cmake)
+include(cmake/Packages.cmake)
 
 if(GPUAN_TESTS)
   enable_testing()

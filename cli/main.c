@@ -8,31 +8,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static const struct command {
-    const char *name;
-    int (*run)(int argc, char **argv);
-    const char *summary;
-} commands[] = {
-    {"profile", command_profile, "Run a program and record its CUDA and NVTX activity"},
-    {"stats", command_stats, "Print reports on a capture"},
-    {"analyze", command_analyze, "Look for common causes of lost time"},
-    {"diff", command_diff, "Compare two captures or two sets of runs, and gate on the change"},
-    {"doctor", command_doctor, "Say what a capture holds, and why anything is missing"},
-    {"status", command_status, "Check whether this machine can record"},
-    {"report", command_report, "List reports, show one's source, or start your own"},
-    {"query", command_query, "Run SQL on a capture, or open an SQL shell"},
-    {"import", command_import, "Fill the caches of many captures, in parallel or under mpirun"},
-    {"export", command_export, "Convert a capture to .qdz or to an SQLite database"},
-    {"schema", command_schema, "Describe the views that reports and queries read"},
-};
-
 static int print_help(bool was_asked_for)
 {
     struct buffer help = {0};
     buffer_text(&help,
                 "usage: gpuan COMMAND [OPTION...] [FILE...]\n\nAnalyses GPU traces offline.\n\nCommands:\n");
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        buffer_format(&help, "  %-10s %s\n", commands[i].name, commands[i].summary);
+    for (const struct command *command = commands; command->summary; command++)
+        buffer_format(&help, "  %-10s %s\n", command->name, command->summary);
     buffer_text(
         &help,
         "\nTry:\n  gpuan stats --report gpukernsum run.qdz\n  gpuan COMMAND --help\n  gpuan --version\n");
@@ -87,12 +69,12 @@ int main(int argc, char **argv)
     if (wants_help && argc == 2)
         return print_help(true);
     struct nearest nearest = {.wanted = argv[wants_help ? 2 : 1]};
-    for (const struct command *command = commands; command < commands + COUNT_OF(commands); command++) {
-        if (strcmp(command->name, nearest.wanted) == 0)
-            return wants_help ? command->run(2, (char *[]){argv[2], "--help", NULL})
-                              : command->run(argc - 1, argv + 1);
+    const struct command *command = command_named(nearest.wanted);
+    if (command)
+        return wants_help ? command->run(2, (char *[]){argv[2], "--help", NULL})
+                          : command->run(argc - 1, argv + 1);
+    for (command = commands; command->summary; command++)
         nearest_offer(&nearest, command->name);
-    }
     struct error err;
     error_fill(&err, ERROR_USAGE, "unknown command '%s'%s (see gpuan --help)", nearest.wanted,
                nearest_hint(&nearest));

@@ -14,13 +14,24 @@ enum { MAX_OPTIONS = 192, FIRST_LONG_ONLY = 256, HELP_INDENT = 32, HELP_WIDTH = 
 
 struct parser {
     struct command_line *line;
-    const struct option_spec *specs[MAX_OPTIONS];
+    const struct option_spec *specs[MAX_OPTIONS + 1];
     size_t count;
     struct option table[MAX_OPTIONS + 1];
     char letters[3 * MAX_OPTIONS];
     int argc;
     char **argv;
 };
+
+static struct {
+    options_inspector inspector;
+    void *context;
+} diversion;
+
+void options_divert(options_inspector inspector, void *context)
+{
+    diversion.inspector = inspector;
+    diversion.context = context;
+}
 
 void string_list_add(struct string_list *list, const char *item, struct pool *pool)
 {
@@ -48,7 +59,18 @@ static int value_rule(const struct option_spec *spec)
 {
     if (spec->type == OPTION_FLAG || spec->type == OPTION_MARK)
         return no_argument;
-    return spec->type == OPTION_BOOLEAN || spec->type == OPTION_OPTIONAL ? optional_argument : required_argument;
+    return spec->type == OPTION_BOOLEAN || spec->type == OPTION_OPTIONAL ? optional_argument
+                                                                         : required_argument;
+}
+
+bool options_needs_value(const struct option_spec *spec)
+{
+    return value_rule(spec) == required_argument;
+}
+
+const char *options_value_name(const struct option_spec *spec)
+{
+    return value_rule(spec) == no_argument ? NULL : spec->type == OPTION_BOOLEAN ? "true|false" : spec->value;
 }
 
 static void describe_option(struct buffer *out, const struct option_spec *spec)
@@ -56,9 +78,8 @@ static void describe_option(struct buffer *out, const struct option_spec *spec)
     size_t start = out->size;
     buffer_format(out, spec->letter ? "  -%c, " : "     %c", spec->letter ? spec->letter : ' ');
     buffer_format(out, "--%s", spec->name);
-    if (value_rule(spec) != no_argument)
-        buffer_format(out, value_rule(spec) == required_argument ? " %s" : " [%s]",
-                      spec->type == OPTION_BOOLEAN ? "true|false" : spec->value);
+    if (options_value_name(spec))
+        buffer_format(out, options_needs_value(spec) ? " %s" : " [%s]", options_value_name(spec));
     size_t column = out->size - start;
     for (const char *word = spec->help; *word; word += strspn(word, " ")) {
         size_t size = strcspn(word, " ");
@@ -106,18 +127,27 @@ static bool is_boolean(const char *text)
     return strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0;
 }
 
+bool options_takes_word(const struct option_spec *spec, const char *word)
+{
+    if (spec->type == OPTION_BOOLEAN)
+        return is_boolean(word);
+    return spec->type == OPTION_OPTIONAL ? *word != '-' : options_needs_value(spec);
+}
+
 static int store_value(struct parser *parser, const struct option_spec *spec, const char *value)
 {
     const char *next = optind < parser->argc ? parser->argv[optind] : NULL;
-    if (!value && next &&
-        (spec->type == OPTION_BOOLEAN ? is_boolean(next) : spec->type == OPTION_OPTIONAL && *next != '-'))
+    if (!value && next && options_takes_word(spec, next))
         value = parser->argv[optind++];
     if (spec->type == OPTION_BOOLEAN && value && !is_boolean(value + (*value == '=')))
         return options_refuse(parser->line, "--%s takes true or false, not '%s'", spec->name, value);
-    size_t count = spec->type == OPTION_COUNT && value && strlen(value) < 10 && !value[strspn(value, "0123456789")]
-                       ? strtoul(value, NULL, 10) : 0;
+    size_t count =
+        spec->type == OPTION_COUNT && value && strlen(value) < 10 && !value[strspn(value, "0123456789")]
+            ? strtoul(value, NULL, 10)
+            : 0;
     if (spec->type == OPTION_COUNT && !count)
-        return options_refuse(parser->line, "--%s takes a whole number from 1, not '%s'", spec->name, value ? value : "");
+        return options_refuse(parser->line, "--%s takes a whole number from 1, not '%s'", spec->name,
+                              value ? value : "");
     if (spec->type == OPTION_COUNT || spec->type == OPTION_MARK)
         *(size_t *)spec->target = count ? count : parser->line->operands.count + 1;
     else if (spec->type == OPTION_FLAG || spec->type == OPTION_BOOLEAN)
@@ -155,6 +185,11 @@ int options_parse(struct command_line *line, int argc, char **argv)
             add_spec(&parser, spec);
     add_spec(&parser, &help);
     line->words = argv;
+    if (diversion.inspector) {
+        options_inspector inspector = diversion.inspector;
+        diversion.inspector = NULL;
+        return inspector(line, parser.specs, diversion.context);
+    }
     optind = 0;
     for (;;) {
         const char *word = argv[optind ? optind : 1];

@@ -1,4 +1,5 @@
-/* Command-line options: one table for each command drives both getopt_long and the help. */
+/* Command-line options: one table for each command drives getopt_long, the help, the manual page and
+ * the shells' completions. */
 #ifndef GPUAN_CLI_OPTIONS_H
 #define GPUAN_CLI_OPTIONS_H
 
@@ -45,6 +46,18 @@ struct command_line {
 /* Fills in the targets and operands. Returns -1 to go on, or else the exit code, having printed the
  * help or the error. */
 int options_parse(struct command_line *line, int argc, char **argv);
+
+/* Gets a command's line and its options, hidden ones too, ending in NULL. Returns an exit code. */
+typedef int (*options_inspector)(struct command_line *line, const struct option_spec *const *specs,
+                                 void *context);
+/* Makes the next options_parse return what `inspector` does, and parse nothing. */
+void options_divert(options_inspector inspector, void *context);
+
+bool options_needs_value(const struct option_spec *spec);
+/* As the help shows it; NULL if the option takes none. */
+const char *options_value_name(const struct option_spec *spec);
+/* Whether `word` is the value of the option just before it. */
+bool options_takes_word(const struct option_spec *spec, const char *word);
 
 /* Prints a complaint about the command line, and returns the exit code. */
 int options_refuse(const struct command_line *line, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -11,8 +11,8 @@ const struct option_spec *reporting_options(struct reporting *reporting)
         {"output", 'o', OPTION_LIST, &reporting->outputs, "OUTPUT,...",
          "- for standard output (the default); BASE for the file BASE_REPORT.EXTENSION; . for the input's "
          "name as BASE; @COMMAND to pipe into a program, with no shell."},
-        {"timeunit", 0, OPTION_TEXT, &reporting->time_unit, "UNIT",
-         "nsec (the default), usec, msec or seconds."},
+        {"timeunit", 0, OPTION_TEXT, &reporting->time_unit, "nsec|usec|msec|seconds",
+         "The unit of times. Default: nsec."},
         {"help-formats", 0, OPTION_OPTIONAL, &reporting->help_formats, "NAME|ALL",
          "Describe the formats and their arguments."},
         {"sqlite", 0, OPTION_TEXT, &reporting->sqlite, "FILE",

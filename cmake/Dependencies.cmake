@@ -2,7 +2,8 @@
 
 option(GPUAN_STATIC "Link every dependency but glibc statically, for machines that lack them" OFF)
 
-# SHARED_ONLY exempts a library from GPUAN_STATIC.
+# SHARED_ONLY exempts a library from GPUAN_STATIC. The global property GPUAN_BUNDLED lists the packages
+# whose code ends up inside what is installed.
 function(gpuan_dependency name package header)
   cmake_parse_arguments(PARSE_ARGV 3 ARG "SHARED_ONLY" "" "LIBRARIES;SUFFIXES")
   # Each form has a cache entry of its own, so that GPUAN_STATIC can be changed in a configured build.
@@ -21,6 +22,9 @@ function(gpuan_dependency name package header)
   endif()
   if(NOT GPUAN_${name}_INCLUDE OR (ARG_LIBRARIES AND NOT ${library}))
     message(FATAL_ERROR "${wanted} was not found. On Debian or Ubuntu: apt-get install ${package}")
+  endif()
+  if(NOT ARG_SHARED_ONLY AND (NOT ARG_LIBRARIES OR ${library} MATCHES "[.]a$"))
+    set_property(GLOBAL APPEND PROPERTY GPUAN_BUNDLED ${package})
   endif()
   add_library(dep::${name} INTERFACE IMPORTED)
   target_include_directories(dep::${name} INTERFACE ${GPUAN_${name}_INCLUDE})
@@ -45,5 +49,6 @@ if(GPUAN_STATIC) # an archive does not name the libraries that it needs
   find_library(GPUAN_bsd_ARCHIVE libbsd.a) # Debian's libedit needs this one, and Fedora's does not
   if(GPUAN_bsd_ARCHIVE)
     target_link_libraries(dep::edit INTERFACE ${GPUAN_bsd_ARCHIVE})
+    set_property(GLOBAL APPEND PROPERTY GPUAN_BUNDLED libbsd-dev)
   endif()
 endif()

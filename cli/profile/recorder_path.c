@@ -31,14 +31,20 @@ const char *recorder_path_find(struct pool *pool, struct error *err)
                        chosen, strerror(errno));
         return found;
     }
-    static const char *const places[] = {".", "../lib/gpuan", "../lib64/gpuan"};
+    static const char *const places[] = {".", GPUAN_RECORDER_FOLDER, "../lib/gpuan", "../lib64/gpuan"};
     char self[PATH_MAX];
     const char *folder = realpath("/proc/self/exe", self) ? dirname(self) : NULL;
     for (size_t i = 0; folder && !found && i < COUNT_OF(places); i++)
         found = resolve(pool_format(pool, "%s/%s/" RECORDER_LIBRARY, folder, places[i]), pool);
-    if (!found)
+    if (!found && *GPUAN_RECORDER_NEEDS)
         error_fill(err, ERROR_FAILED,
-                   RECORDER_LIBRARY " is not beside gpuan or in ../lib/gpuan; a build without CUDA's headers "
-                                    "leaves it out, so build again with them, or set " ENV_RECORDER);
+                   "this gpuan was built without its recorder, " RECORDER_LIBRARY
+                   ", which needs " GPUAN_RECORDER_NEEDS "; build again with that, or set " ENV_RECORDER
+                   " to another build's");
+    else if (!found)
+        error_fill(err, ERROR_FAILED,
+                   RECORDER_LIBRARY " is not beside gpuan or in " GPUAN_RECORDER_FOLDER
+                                    "; keep an installation's folders together, or set " ENV_RECORDER
+                                    " to its path");
     return found;
 }
