@@ -246,7 +246,7 @@ def test_the_environment(gpuan):
 
 def test_a_missing_recorder_is_explained(gpuan):
     gpuan.binary = shutil.copy(gpuan.binary, gpuan.home)
-    assert "CUDA's headers" in gpuan.run("profile", "true", status=1).error_line
+    assert "set GPUAN_RECORDER" in gpuan.run("profile", "true", status=1).error_line
     gpuan.env["GPUAN_RECORDER"] = "absent.so"
     assert "GPUAN_RECORDER" in gpuan.run("profile", "true", status=1).error_line
     assert names(gpuan) == []
