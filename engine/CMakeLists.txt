@@ -28,6 +28,24 @@ add_custom_command(OUTPUT embedded_files.c
   DEPENDS ${scripts} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake VERBATIM)
 target_sources(gpuan_report PRIVATE embedded_files.c)
 
+# Parsing the scripts would be half of a small command. A cross build cannot run the compiler, and does without.
+set(bytecode ${PROJECT_BINARY_DIR}/include/report/generated/bytecode.inc)
+get_filename_component(bytecode_folder ${bytecode} DIRECTORY)
+file(MAKE_DIRECTORY ${bytecode_folder})
+if(CMAKE_CROSSCOMPILING)
+  file(GENERATE OUTPUT ${bytecode} CONTENT "")
+else()
+  string(REPLACE "," ";" lua_scripts "${script_list}")
+  list(FILTER lua_scripts INCLUDE REGEX "\\.lua$")
+  add_executable(precompile_lua ${PROJECT_SOURCE_DIR}/cmake/precompile_lua.c)
+  target_link_libraries(precompile_lua PRIVATE dep::lua m)
+  add_custom_command(OUTPUT ${bytecode} COMMAND precompile_lua ${bytecode} ${PROJECT_SOURCE_DIR} ${lua_scripts}
+    DEPENDS precompile_lua ${scripts} VERBATIM)
+  add_custom_target(gpuan_bytecode DEPENDS ${bytecode})
+  add_dependencies(gpuan_report gpuan_bytecode)
+  target_sources(gpuan_report PRIVATE ${bytecode})
+endif()
+
 # The page's Content-Security-Policy names its style sheet and scripts by their hashes.
 set(page_assets "")
 foreach(asset page.css tables.js tracks.js drawing.js viewer.js)

@@ -5,16 +5,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
-/* The slot that holds `tuple`, or the free one where it belongs. */
-static uint32_t *slot_of(const struct tuple_set *set, const int64_t *tuple)
+/* Folds the two halves of a wide product, so that every bit of the input reaches the low bits. */
+static uint64_t mix(uint64_t value)
 {
-    size_t bytes = set->width * sizeof *tuple, mask = set->slot_count - 1;
-    for (size_t at = XXH3_64bits(tuple, bytes) & mask;; at = (at + 1) & mask) {
+    __extension__ unsigned __int128 product = (unsigned __int128)value * UINT64_C(0x9E3779B97F4A7C15);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* The slot that holds `tuple`, or the free one where it belongs. Tuples are short, and calls to a hash
+ * function and to memcmp would take most of the time. */
+static inline uint32_t *slot_of(const struct tuple_set *set, const int64_t *tuple)
+{
+    size_t width = set->width, mask = set->slot_count - 1;
+    uint64_t hash = width;
+    for (size_t i = 0; i < width; i++)
+        hash = mix(hash + (uint64_t)tuple[i]);
+    for (size_t at = mix(hash) & mask;; at = (at + 1) & mask) {
         uint32_t *slot = &set->slots[at];
-        if (!*slot || memcmp(set->tuples + (*slot - 1) * set->width, tuple, bytes) == 0)
+        int64_t differences = 0;
+        for (size_t i = 0; *slot && i < width; i++)
+            differences |= set->tuples[(*slot - 1) * width + i] ^ tuple[i];
+        if (!differences)
             return slot;
     }
 }

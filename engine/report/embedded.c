@@ -9,3 +9,23 @@ const char *embedded_text(const char *path)
             return file->text;
     return NULL;
 }
+
+#define SCRIPT(path, bytes)            \
+    {                                  \
+        path, bytes, sizeof(bytes) - 1 \
+    }
+
+const char *embedded_bytecode(const char *path, size_t *size)
+{
+    static const struct compiled_script {
+        const char *path, *bytes;
+        size_t size;
+    } scripts[] = {
+#include "generated/bytecode.inc"
+        {0}};
+    const struct compiled_script *script = scripts;
+    while (script->path && strcmp(script->path, path) != 0)
+        script++;
+    *size = script->size;
+    return script->bytes;
+}

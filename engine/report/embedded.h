@@ -2,6 +2,8 @@
 #ifndef GPUAN_REPORT_EMBEDDED_H
 #define GPUAN_REPORT_EMBEDDED_H
 
+#include <stddef.h>
+
 struct embedded_file {
     const char *path;
     const char *text;
@@ -11,5 +13,7 @@ extern const struct embedded_file embedded_files[]; /* ends with a NULL path */
 
 /* NULL if there is no such file. */
 const char *embedded_text(const char *path);
+/* A script, compiled under the chunk name "=PATH"; NULL if the build did not do that. */
+const char *embedded_bytecode(const char *path, size_t *size);
 
 #endif

@@ -67,6 +67,8 @@ bool host_find_script_call(lua_State *lua, lua_Debug *call);
 struct store *host_store(lua_State *lua);
 /* The same, but a report that gathers counts as running. */
 struct workspace *host_workspace(lua_State *lua);
+/* Pushes source text as a function. A chunk name of "=PATH" says that it is that embedded script. */
+void host_load(lua_State *lua, const char *text, size_t size, const char *chunk_name);
 /* Pushes a function of one of the host's own Lua modules. */
 void host_push_function(lua_State *lua, const char *module, const char *function);
 /* Raise an error at the line of the report that is running. */

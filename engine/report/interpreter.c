@@ -71,6 +71,17 @@ void host_raise(lua_State *lua, const struct error *err)
     abort();
 }
 
+void host_load(lua_State *lua, const char *text, size_t size, const char *chunk_name)
+{
+    size_t code_size;
+    const char *code = *chunk_name == '=' ? embedded_bytecode(chunk_name + 1, &code_size) : NULL;
+    if (code && luaL_loadbufferx(lua, code, code_size, chunk_name, "b") == LUA_OK)
+        return;
+    lua_pop(lua, code ? 1 : 0); /* the Lua library may not be the one that gpuan was built with */
+    if (luaL_loadbufferx(lua, text, size, chunk_name, "t") != LUA_OK)
+        lua_error(lua);
+}
+
 /* import(name): one of the host's Lua modules, which each get the natives and this function. */
 static int import_module(lua_State *lua)
 {
@@ -79,10 +90,10 @@ static int import_module(lua_State *lua)
     int modules = lua_gettop(lua);
     if (lua_getfield(lua, modules, name) != LUA_TNIL)
         return 1;
-    const char *text = embedded_text(lua_pushfstring(lua, HOST_FOLDER "%s.lua", name));
-    if (!text || luaL_loadbufferx(lua, text, strlen(text),
-                                  lua_pushfstring(lua, "=" HOST_FOLDER "%s.lua", name), "t") != LUA_OK)
-        return lua_error(lua);
+    const char *chunk_name = lua_pushfstring(lua, "=" HOST_FOLDER "%s.lua", name),
+               *text = embedded_text(chunk_name + 1);
+    luaL_argcheck(lua, text, 1, "no such module");
+    host_load(lua, text, strlen(text), chunk_name);
     lua_getfield(lua, modules, "natives");
     lua_pushcfunction(lua, import_module);
     lua_call(lua, 2, 1);

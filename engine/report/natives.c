@@ -99,8 +99,7 @@ static int compile(lua_State *lua)
 {
     size_t size;
     const char *text = luaL_checklstring(lua, 1, &size);
-    if (luaL_loadbufferx(lua, text, size, luaL_checkstring(lua, 2), "t") != LUA_OK)
-        return lua_error(lua);
+    host_load(lua, text, size, luaL_checkstring(lua, 2));
     lua_pushvalue(lua, 3);
     lua_setupvalue(lua, -2, 1);
     return 1;
@@ -112,12 +111,9 @@ static int remark(lua_State *lua)
     const struct report_options *options = host_of(lua)->options;
     /* The listener keeps a copy, which counts against the memory limit in this way. */
     const char *text = host_keep(lua, luaL_checkstring(lua, 1));
-    static const char *const ranks[] = {[REMARK_NOTE] = "note",
-                                        [REMARK_WARNING] = "warning",
-                                        [REMARK_LOSS] = "loss",
-                                        [REMARK_PRINT] = "print",
-[REMARK_VERDICT] = "verdict",
-                                        NULL};
+    static const char *const ranks[] = {
+        [REMARK_NOTE] = "note",   [REMARK_WARNING] = "warning", [REMARK_LOSS] = "loss",
+        [REMARK_PRINT] = "print", [REMARK_VERDICT] = "verdict", NULL};
     options->remark(options->context, (enum remark_rank)luaL_checkoption(lua, 2, NULL, ranks), text);
     return 0;
 }

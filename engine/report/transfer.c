@@ -1,6 +1,7 @@
 /* Copying a value out of one report's interpreter into another's. The giver's stack is only read, in ways
  * that cannot raise an error, since nothing protects it here. */
 #include "engine/report/lua_table.h"
+#include "engine/table/column_writer.h"
 
 static struct column *copy_column(lua_State *lua, struct column *column, const struct dictionary *texts)
 {
@@ -10,7 +11,7 @@ static struct column *copy_column(lua_State *lua, struct column *column, const s
         host_raise(lua, &err);
     if (column->type != TYPE_TEXT)
         return column_materialize(space, column);
-    struct column *copy = column_new(space, TYPE_TEXT, column->rows, 0, INT32_MAX);
+    struct column_writer *copy = column_writer_new(space, TYPE_TEXT);
     struct pool scratch = {0};
     int64_t *ids = pool_zeroed(&scratch, texts->count, sizeof *ids); /* the copy's, plus 1 */
     int64_t values[BATCH_ROWS];
@@ -24,17 +25,18 @@ static struct column *copy_column(lua_State *lua, struct column *column, const s
                 ids[values[i]] = 1 + dictionary_add_string(space->texts, dictionary_text(texts, values[i]));
             values[i] = ids[values[i]] - 1;
         }
-        column_write(copy, first, count, values);
+        column_writer_add_all(copy, values, count);
     }
     pool_clear(&scratch);
-    return copy;
+    return column_writer_finish(copy);
 }
 
 static void push_frame(lua_State *lua, const struct frame *frame, const struct dictionary *texts)
 {
     struct frame *copy = frame_new(host_workspace(lua), frame->rows);
     for (size_t i = 0; i < frame->count; i++)
-        frame_put(copy, host_keep(lua, frame->columns[i].name), copy_column(lua, frame->columns[i].column, texts));
+        frame_put(copy, host_keep(lua, frame->columns[i].name),
+                  copy_column(lua, frame->columns[i].column, texts));
     table_push(lua, copy);
 }
 

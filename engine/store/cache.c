@@ -1,6 +1,7 @@
 #include "engine/store/cache.h"
 
 #include "engine/store/cache_file.h"
+#include "engine/store/chunk.h"
 #include "generated/fingerprint.h"
 
 #include <stdlib.h>
@@ -9,21 +10,20 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum statement { INSERT_CHUNK, SELECT_BOUNDS, SELECT_CHUNKS, STATEMENT_COUNT };
+enum statement { INSERT_CHUNK, SELECT_ANY, SELECT_CHUNKS, STATEMENT_COUNT };
 
 static const char *const statement_sql[STATEMENT_COUNT] = {
-    [INSERT_CHUNK] = "INSERT INTO chunk VALUES (?, ?, ?, ?, ?, ?)",
-    [SELECT_BOUNDS] =
-        "SELECT count(*), sum(rows), min(low), max(high), sum(length(codes)) FROM chunk WHERE name = ?",
-    [SELECT_CHUNKS] = "SELECT rows, low, high, checksum, codes FROM chunk WHERE name = ? ORDER BY rowid",
+    [INSERT_CHUNK] = "INSERT INTO chunk VALUES (?, ?, ?, ?)",
+    [SELECT_ANY] = "SELECT 1 FROM chunk WHERE name = ?",
+    [SELECT_CHUNKS] = "SELECT rows, checksum, codes FROM chunk WHERE name = ? ORDER BY rowid",
 };
 
 static const char reset_sql[] = CACHE_FILE_MARK_SQL
     ";"
     "DROP TABLE IF EXISTS chunk; DROP TABLE IF EXISTS origin;"
     "CREATE TABLE origin (key INTEGER);"
-    /* A run of a column: `codes` as in FORM_PACKED for the bounds; empty if every row is `high`. */
-    "CREATE TABLE chunk (name TEXT, rows INTEGER, low INTEGER, high INTEGER, checksum INTEGER, codes BLOB);"
+    /* A run of a column, which `codes` holds as in engine/store/chunk.h, or a run of bytes. */
+    "CREATE TABLE chunk (name TEXT, rows INTEGER, checksum INTEGER, codes BLOB);"
     "CREATE INDEX chunk_by_name ON chunk (name);";
 
 struct cache {
@@ -33,15 +33,10 @@ struct cache {
     char *path;
     sqlite3 *db;
     sqlite3_stmt *statements[STATEMENT_COUNT];
+    struct buffer encoded;
     bool must_reset;
     bool damaged;
     bool replaced_once;
-};
-
-struct chunk {
-    int64_t rows, low, high;
-    const void *codes;
-    size_t size;
 };
 
 static bool fail(struct cache *cache, struct error *err)
@@ -177,6 +172,7 @@ bool cache_begin(struct cache *cache, struct error *err)
 
 bool cache_end(struct cache *cache, bool commit, struct error *err)
 {
+    buffer_free(&cache->encoded);
     if (commit && execute(cache, "COMMIT", err))
         return true;
     sqlite3_exec(cache->db, "ROLLBACK", NULL, NULL, NULL);
@@ -186,7 +182,7 @@ bool cache_end(struct cache *cache, bool commit, struct error *err)
 /* Covers the key too, so that a chunk from another version of the input cannot pass. */
 static int64_t checksum(const struct cache *cache, const char *name, const struct chunk *chunk)
 {
-    const int64_t facts[] = {cache->key, chunk->rows, chunk->low, chunk->high};
+    const int64_t facts[] = {cache->key, chunk->rows};
     uint64_t seed = XXH3_64bits_withSeed(facts, sizeof facts, XXH3_64bits(name, strlen(name)));
     return (int64_t)(seed ^ XXH3_64bits(chunk->size ? chunk->codes : "", chunk->size));
 }
@@ -196,10 +192,8 @@ static bool insert(struct cache *cache, const char *name, const struct chunk *ch
     sqlite3_stmt *statement = cache->statements[INSERT_CHUNK];
     sqlite3_bind_text(statement, 1, name, -1, SQLITE_STATIC);
     sqlite3_bind_int64(statement, 2, chunk->rows);
-    sqlite3_bind_int64(statement, 3, chunk->low);
-    sqlite3_bind_int64(statement, 4, chunk->high);
-    sqlite3_bind_int64(statement, 5, checksum(cache, name, chunk));
-    sqlite3_bind_blob64(statement, 6, chunk->size ? chunk->codes : "", chunk->size, SQLITE_STATIC);
+    sqlite3_bind_int64(statement, 3, checksum(cache, name, chunk));
+    sqlite3_bind_blob64(statement, 4, chunk->size ? chunk->codes : "", chunk->size, SQLITE_STATIC);
     bool ok = sqlite3_step(statement) == SQLITE_DONE || fail(cache, err);
     sqlite3_reset(statement);
     return ok;
@@ -208,13 +202,8 @@ static bool insert(struct cache *cache, const char *name, const struct chunk *ch
 bool cache_append(struct cache *cache, const char *name, const int64_t *values, size_t count,
                   struct error *err)
 {
-    struct workspace scratch = {0};
-    const struct column *packed = column_from_values(&scratch, TYPE_INT, values, count);
-    struct chunk chunk = {(int64_t)count, packed->low, packed->high, packed->packed.codes,
-                          count * packed->packed.width};
-    bool ok = insert(cache, name, &chunk, err);
-    pool_clear(&scratch.pool);
-    return ok;
+    struct chunk chunk = chunk_encode(values, count, &cache->encoded);
+    return insert(cache, name, &chunk, err);
 }
 
 bool cache_append_column(struct cache *cache, const char *name, const struct column *column,
@@ -241,27 +230,17 @@ bool cache_append_bytes(struct cache *cache, const char *name, const void *bytes
     return insert(cache, name, &(struct chunk){.codes = bytes, .size = size}, err);
 }
 
-/* The whole of `name` as if it were one chunk; `rows` is -1 if there is no such name. */
-static bool read_bounds(struct cache *cache, const char *name, struct chunk *whole, struct error *err)
-{
-    *whole = (struct chunk){.rows = -1};
-    if (!wake(cache, err))
-        return false;
-    sqlite3_stmt *select = cache->statements[SELECT_BOUNDS];
-    sqlite3_bind_text(select, 1, name, -1, SQLITE_STATIC);
-    bool ok = sqlite3_step(select) == SQLITE_ROW || fail(cache, err);
-    *whole = (struct chunk){sqlite3_column_int64(select, 0) ? sqlite3_column_int64(select, 1) : -1,
-                            sqlite3_column_int64(select, 2), sqlite3_column_int64(select, 3), NULL,
-                            (size_t)sqlite3_column_int64(select, 4)};
-    sqlite3_reset(select);
-    return ok;
-}
-
 bool cache_has(struct cache *cache, const char *name, bool *has, struct error *err)
 {
-    struct chunk whole;
-    bool ok = read_bounds(cache, name, &whole, err);
-    *has = whole.rows >= 0;
+    *has = false;
+    if (!wake(cache, err))
+        return false;
+    sqlite3_stmt *select = cache->statements[SELECT_ANY];
+    sqlite3_bind_text(select, 1, name, -1, SQLITE_STATIC);
+    int status = sqlite3_step(select);
+    *has = status == SQLITE_ROW;
+    bool ok = *has || status == SQLITE_DONE || fail(cache, err);
+    sqlite3_reset(select);
     return ok;
 }
 
@@ -274,46 +253,20 @@ static bool read_chunks(struct cache *cache, const char *name, bool (*accept)(vo
     bool ok = true;
     int status;
     while (ok && (status = sqlite3_step(select)) != SQLITE_DONE) {
-        struct chunk chunk = {sqlite3_column_int64(select, 0), sqlite3_column_int64(select, 1),
-                              sqlite3_column_int64(select, 2), sqlite3_column_blob(select, 4), 0};
-        chunk.size = chunk.codes ? (size_t)sqlite3_column_bytes(select, 4) : 0;
+        struct chunk chunk = {sqlite3_column_int64(select, 0), sqlite3_column_blob(select, 2), 0};
+        chunk.size = chunk.codes ? (size_t)sqlite3_column_bytes(select, 2) : 0;
         if (status != SQLITE_ROW)
             ok = fail(cache, err);
-        else if (sqlite3_column_int64(select, 3) != checksum(cache, name, &chunk) || !accept(context, &chunk))
+        else if (sqlite3_column_int64(select, 1) != checksum(cache, name, &chunk) || !accept(context, &chunk))
             ok = fail_damaged(cache, name, err);
     }
     sqlite3_reset(select);
     return ok;
 }
 
-struct unpacking {
-    struct column *column;
-    size_t filled;
-    struct buffer aligned;
-};
-
-static bool unpack(void *context, const struct chunk *chunk)
+static bool decode_chunk(void *decoder, const struct chunk *chunk)
 {
-    struct unpacking *unpacking = context;
-    struct column *whole = unpacking->column;
-    size_t rows = (size_t)chunk->rows;
-    bool has_values = chunk->low <= chunk->high;
-    unsigned width = chunk->size ? column_width(chunk->low, chunk->high) : 0;
-    if (rows > whole->rows - unpacking->filled || chunk->size != rows * width ||
-        (has_values && (chunk->low < whole->low || chunk->high > whole->high)))
-        return false;
-    unpacking->aligned.size = 0;
-    buffer_add(&unpacking->aligned, chunk->codes, chunk->size);
-    int64_t base = width ? chunk->low - 1 : has_values ? chunk->high : VALUE_NULL, values[BATCH_ROWS];
-    const struct column part = {
-        .form = FORM_PACKED, .rows = rows, .packed = {unpacking->aligned.data, base, width}};
-    for (size_t first = 0; has_values && first < rows; first += BATCH_ROWS) {
-        size_t count = batch_size(first, rows);
-        column_read(&part, first, count, values);
-        column_write(whole, unpacking->filled + first, count, values);
-    }
-    unpacking->filled += rows;
-    return true;
+    return chunk_decode(decoder, chunk);
 }
 
 struct column *cache_load(struct cache *cache, struct workspace *space, const char *name, size_t rows,
@@ -321,14 +274,10 @@ struct column *cache_load(struct cache *cache, struct workspace *space, const ch
 {
     if (!rows)
         return column_sequence(space, 0);
-    struct chunk whole;
-    if (!read_bounds(cache, name, &whole, err))
-        return NULL;
-    struct unpacking unpacking = {.column = column_new(space, TYPE_INT, rows, whole.low, whole.high)};
-    bool ok = read_chunks(cache, name, unpack, &unpacking, err) &&
-              (unpacking.filled == rows || fail_damaged(cache, name, err));
-    buffer_free(&unpacking.aligned);
-    return ok ? unpacking.column : NULL;
+    struct chunk_decoder decoder = {.space = space, .rows = rows};
+    bool ok = wake(cache, err) && read_chunks(cache, name, decode_chunk, &decoder, err);
+    struct column *column = chunk_decoder_finish(&decoder);
+    return ok && (column || fail_damaged(cache, name, err)) ? column : NULL;
 }
 
 static bool gather_bytes(void *out, const struct chunk *chunk)

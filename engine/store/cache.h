@@ -26,7 +26,7 @@ void cache_close(struct cache *cache);
 bool cache_begin(struct cache *cache, struct error *err);
 bool cache_end(struct cache *cache, bool commit, struct error *err);
 
-/* The most values that one cache_append should be given. */
+/* What each cache_append of a column must be given, but for the last, which may have fewer. */
 enum { CACHE_CHUNK_ROWS = 32768 };
 
 bool cache_append(struct cache *cache, const char *name, const int64_t *values, size_t count,

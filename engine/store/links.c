@@ -45,13 +45,12 @@ struct column *links_distinct_calls(struct workspace *scratch, const struct segm
                                     struct error *err)
 {
     const struct frame *frame = segment->parts[PART_FACT];
-    struct workspace *space = &segment->store->space;
     struct keys keys = {.count = 2, .rows = frame->rows};
     if (!frame_load_all(frame, NAMES("process", "correlation"), keys.columns, err))
         return NULL;
     struct grouping by_id = group_rows(scratch, &keys);
     if (by_id.count == frame->rows)
-        return column_constant(space, TYPE_INT, frame->rows, 1);
+        return column_constant(scratch, TYPE_INT, frame->rows, 1);
 
     struct keyed_events calls;
     keys = (struct keys){{by_id.group_of_row}, 3, frame->rows};
@@ -60,7 +59,9 @@ struct column *links_distinct_calls(struct workspace *scratch, const struct segm
         return NULL;
     calls.intervals.group = group_rows(scratch, &keys).group_of_row;
     const struct column *wrappers = enclose_parents(scratch, &calls.intervals);
-    struct column *distinct = column_materialize(space, column_constant(scratch, TYPE_INT, frame->rows, 1));
+    struct column *distinct = column_new(scratch, TYPE_INT, frame->rows, 1, 1);
+    for (size_t row = 0; row < frame->rows; row++)
+        column_set(distinct, row, 1);
     for (size_t row = 0; row < frame->rows; row++) {
         int64_t wrapper = column_at(wrappers, (int64_t)row);
         if (wrapper != VALUE_NULL)
@@ -98,8 +99,7 @@ static struct column *launches(struct workspace *scratch, const struct segment *
         !load_correlated(scratch, store_view(segment->store, EVENT_API_CALL, err), &calls, err))
         return NULL;
     group_both(scratch, &ops.keys, &calls.keys, &ops.intervals.group, &calls.intervals.group);
-    struct column *launch =
-        column_new(&segment->store->space, TYPE_INT, ops.keys.rows, 0, (int64_t)calls.keys.rows - 1);
+    struct column *launch = column_new(scratch, TYPE_INT, ops.keys.rows, 0, (int64_t)calls.keys.rows - 1);
     struct interval_reader *op_reader = interval_reader_new(&ops.intervals),
                            *call_reader = interval_reader_new(&calls.intervals);
     struct interval op, before = {.group = -1}, after;
@@ -127,7 +127,7 @@ static struct column *ranges_around_calls(struct workspace *scratch, const struc
         return NULL;
     keep_if(scratch, &ranges.intervals, end_tid, OP_EQUAL, VALUE_NULL);
     group_both(scratch, &calls.keys, &ranges.keys, &calls.intervals.group, &ranges.intervals.group);
-    return enclose_innermost(&segment->store->space, &calls.intervals, &ranges.intervals);
+    return enclose_innermost(scratch, &calls.intervals, &ranges.intervals);
 }
 
 static bool load_stacks(struct workspace *scratch, const struct segment *segment, struct intervals *stacks,
@@ -146,8 +146,7 @@ static bool load_stacks(struct workspace *scratch, const struct segment *segment
 static struct column *parents(struct workspace *scratch, const struct segment *segment, struct error *err)
 {
     struct intervals stacks;
-    return load_stacks(scratch, segment, &stacks, err) ? enclose_parents(&segment->store->space, &stacks)
-                                                       : NULL;
+    return load_stacks(scratch, segment, &stacks, err) ? enclose_parents(scratch, &stacks) : NULL;
 }
 
 static struct column *depths(struct workspace *scratch, const struct segment *segment, struct error *err)
@@ -156,7 +155,7 @@ static struct column *depths(struct workspace *scratch, const struct segment *se
     const struct column *parent = frame_load(segment->parts[PART_FACT], "parent_id", err);
     if (!parent || !load_stacks(scratch, segment, &stacks, err))
         return NULL;
-    return enclose_depths(&segment->store->space, &stacks, parent);
+    return enclose_depths(scratch, &stacks, parent);
 }
 
 struct column *links_solve(struct segment *segment, const char *name, struct error *err)

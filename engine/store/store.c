@@ -152,6 +152,7 @@ struct column *store_remember(struct segment *segment, const char *entry, size_t
     }
     struct workspace scratch = {.texts = store->space.texts};
     struct column *column = solve(&scratch, segment, err);
+    column = column ? column_materialize(&store->space, column) : NULL;
     pool_clear(&scratch.pool);
     /* Failing to save costs only time, next time. */
     if (column && cache_is_on_disk(store->cache) && cache_begin(store->cache, &trouble))

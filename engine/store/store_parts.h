@@ -38,7 +38,7 @@ struct segment *store_open_segment(struct store *store, enum event_kind owner, b
 struct column *store_read(struct segment *segment, const char *entry, enum value_type type, size_t rows,
                           struct error *err);
 
-/* Makes its result in the store's workspace; `scratch` is cleared afterwards. */
+/* Works in `scratch`, which is cleared once the result has been copied. */
 typedef struct column *row_solver(struct workspace *scratch, const struct segment *segment,
                                   struct error *err);
 /* An integer column of `rows` rows from the cache; or else from `solve`, and saved for next time. */
@@ -53,7 +53,8 @@ bool store_has(struct store *store, kind_set kinds);
 bool job_import(struct job *job, kind_set kinds, struct error *err);
 const struct frame *job_view(struct store *store, enum event_kind kind, struct error *err);
 bool job_is_blamed(const struct job *job, const char *message);
-void job_warn(struct store *store, void (*warn)(void *context, const char *message, bool lost), void *context);
+void job_warn(struct store *store, void (*warn)(void *context, const char *message, bool lost),
+              void *context);
 
 /* views.c */
 

@@ -1,6 +1,7 @@
 /* Making columns, and making them ready. column_read.c evaluates them. */
 #include "engine/table/column.h"
 
+#include "engine/table/column_writer.h"
 #include "engine/table/formula.h"
 
 /* A recipe dearer than this is stored, which also bounds the stack and time that reading takes. */
@@ -22,7 +23,7 @@ static struct column *make_ready(struct column *column, unsigned cost, int64_t l
     return column;
 }
 
-unsigned column_width(int64_t low, int64_t high)
+static unsigned column_width(int64_t low, int64_t high)
 {
     uint64_t spread = (uint64_t)high - (uint64_t)low;
     return low > high ? 0 : spread < UINT8_MAX ? 1 : spread < UINT16_MAX ? 2 : spread < UINT32_MAX ? 4 : 8;
@@ -45,26 +46,22 @@ struct column *column_constant(struct workspace *space, enum value_type type, si
 {
     struct column *column = make(space, FORM_PACKED, type, rows);
     column->packed.base = value;
+    column->has_no_nulls = value != VALUE_NULL;
     return value == VALUE_NULL ? make_ready(column, 1, INT64_MAX, -INT64_MAX)
                                : make_ready(column, 1, value, value);
 }
 
-#define WRITE_CODES(code_type)         \
-    for (size_t i = 0; i < count; i++) \
-    ((code_type *)codes)[first + i] = (code_type)(values[i] == VALUE_NULL ? 0 : (uint64_t)values[i] - base)
-
-void column_write(struct column *column, size_t first, size_t count, const int64_t *values)
+struct column *column_from_blocks(struct workspace *space, enum value_type type, const struct block *blocks,
+                                  size_t rows, int64_t low, int64_t high)
 {
-    void *codes = column->packed.codes;
-    uint64_t base = (uint64_t)column->packed.base;
-    if (column->packed.width == 1)
-        WRITE_CODES(uint8_t);
-    else if (column->packed.width == 2)
-        WRITE_CODES(uint16_t);
-    else if (column->packed.width == 4)
-        WRITE_CODES(uint32_t);
-    else if (column->packed.width == 8)
-        WRITE_CODES(uint64_t);
+    struct column *column = make(space, FORM_BLOCKS, type, rows);
+    column->blocks = blocks;
+    column->has_no_nulls = true;
+    for (size_t i = 0; i * BLOCK_ROWS < rows; i++)
+        column->has_no_nulls &= !blocks[i].has_nulls;
+    make_ready(column, 1, low, high);
+    return column_is_constant(column) ? column_constant(space, type, rows, low > high ? VALUE_NULL : low)
+                                      : column;
 }
 
 struct column *column_from_values(struct workspace *space, enum value_type type, const int64_t *values,
@@ -79,13 +76,17 @@ struct column *column_from_values(struct workspace *space, enum value_type type,
     if (least >= high)
         return column_constant(space, type, rows, high);
     struct column *column = column_new(space, type, rows, low, high);
-    column_write(column, 0, rows, values);
+    for (size_t i = 0; i < rows; i++)
+        column_set(column, i, values[i]);
+    column->has_no_nulls = least != VALUE_NULL;
     return column;
 }
 
 struct column *column_sequence(struct workspace *space, size_t rows)
 {
-    return make_ready(make(space, FORM_SEQUENCE, TYPE_INT, rows), 1, 0, (int64_t)rows - 1);
+    struct column *column = make(space, FORM_SEQUENCE, TYPE_INT, rows);
+    column->has_no_nulls = true;
+    return make_ready(column, 1, 0, (int64_t)rows - 1);
 }
 
 static size_t list_inputs(struct column *column, struct column *pair[2], struct column ***inputs)
@@ -98,6 +99,17 @@ static size_t list_inputs(struct column *column, struct column *pair[2], struct 
     pair[1] = column->form == FORM_LOOKUP ? column->lookup.target : column->formula.right;
     *inputs = pair;
     return 2;
+}
+
+static bool lacks_nulls(const struct column *column, struct column *const *inputs, size_t count)
+{
+    if (column->form == FORM_FORMULA)
+        return formula_lacks_nulls(column);
+    bool lacks =
+        column->form == FORM_CONCAT || (inputs[0]->low >= 0 && (uint64_t)inputs[0]->high < inputs[1]->rows);
+    for (size_t i = 0; i < count; i++)
+        lacks &= inputs[i]->has_no_nulls;
+    return lacks;
 }
 
 /* Makes a recipe ready if all its inputs are. */
@@ -122,7 +134,12 @@ static struct column *settle(struct column *column)
     if (column->form == FORM_FORMULA)
         formula_bounds(column, &low, &high);
     make_ready(column, cost, low, high);
-    if (cost > MAX_COST)
+    column->has_no_nulls = lacks_nulls(column, inputs, count);
+    bool finds_no_row = column->form == FORM_LOOKUP && inputs[0]->low > inputs[0]->high;
+    if (finds_no_row || column_is_constant(column))
+        *column = *column_constant(column->space, column->type, column->rows,
+                                   finds_no_row || low > high ? VALUE_NULL : low);
+    else if (cost > MAX_COST)
         *column = *column_materialize(column->space, column);
     return column;
 }
@@ -189,22 +206,23 @@ bool column_prepare(struct column *column, struct error *err)
 
 struct column *column_materialize(struct workspace *space, const struct column *column)
 {
-    struct column *copy = column_new(space, column->type, column->rows, column->low, column->high);
+    struct column_writer *copy = column_writer_new(space, column->type);
     int64_t values[BATCH_ROWS];
     for (size_t first = 0; first < column->rows; first += BATCH_ROWS) {
         size_t count = batch_size(first, column->rows);
         column_read(column, first, count, values);
-        column_write(copy, first, count, values);
+        column_writer_add_all(copy, values, count);
     }
-    return copy;
+    return column_writer_finish(copy);
 }
 
-/* Counts the known rows, and lists them in `out` if there is one. */
-static size_t list_known_rows(const struct column *column, struct column *out)
+struct column *column_known_rows(struct workspace *space, const struct column *column)
 {
-    size_t total = 0;
+    if (column->has_no_nulls || column->low > column->high)
+        return column_sequence(space, column->has_no_nulls ? column->rows : 0);
+    struct column_writer *rows = NULL; /* while every row so far is known */
     int64_t values[BATCH_ROWS];
-    for (size_t first = 0; first < column->rows && column->low <= column->high; first += BATCH_ROWS) {
+    for (size_t first = 0; first < column->rows; first += BATCH_ROWS) {
         size_t count = batch_size(first, column->rows), known = 0;
         column_read(column, first, count, values);
         for (size_t i = 0; i < count; i++) {
@@ -212,19 +230,13 @@ static size_t list_known_rows(const struct column *column, struct column *out)
             values[known] = (int64_t)(first + i);
             known += is_known;
         }
-        if (out)
-            column_write(out, total, known, values);
-        total += known;
+        if (!rows && known < count) {
+            rows = column_writer_new(space, TYPE_INT);
+            for (size_t row = 0; row < first; row++)
+                column_writer_add(rows, (int64_t)row);
+        }
+        if (rows)
+            column_writer_add_all(rows, values, known);
     }
-    return total;
-}
-
-struct column *column_known_rows(struct workspace *space, const struct column *column)
-{
-    size_t known = list_known_rows(column, NULL);
-    if (known == column->rows || !known)
-        return column_sequence(space, known);
-    struct column *rows = column_new(space, TYPE_INT, known, 0, (int64_t)column->rows - 1);
-    list_known_rows(column, rows);
-    return rows;
+    return rows ? column_writer_finish(rows) : column_sequence(space, column->rows);
 }

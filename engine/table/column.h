@@ -4,12 +4,12 @@
 #define GPUAN_TABLE_COLUMN_H
 
 #include "engine/base/dictionary.h"
-#include "schema/events.h"
+#include "engine/table/block.h"
 
 #include <string.h>
 
 /* The most rows that one read may ask for. */
-enum { BATCH_ROWS = 1024 };
+enum { BATCH_ROWS = BLOCK_ROWS };
 #define MAX_ROWS ((size_t)UINT32_MAX - 1)
 
 /* Owns columns and frames. They may refer to those of a longer-lived workspace with the same texts. */
@@ -43,7 +43,15 @@ enum operation {
     OP_GREATER_EQUAL,
 };
 
-enum column_form { FORM_PACKED, FORM_SEQUENCE, FORM_LOOKUP, FORM_FORMULA, FORM_CONCAT, FORM_DEFERRED };
+enum column_form {
+    FORM_PACKED,
+    FORM_BLOCKS,
+    FORM_SEQUENCE,
+    FORM_LOOKUP,
+    FORM_FORMULA,
+    FORM_CONCAT,
+    FORM_DEFERRED
+};
 
 struct column;
 typedef struct column *column_loader(void *context, struct error *err);
@@ -53,6 +61,7 @@ struct column {
     enum value_type type;
     size_t rows;
     struct workspace *space;
+    bool has_no_nulls; /* once ready: if false, it may have some */
     bool ready;        /* see column_prepare */
     unsigned cost;     /* once ready: reads of stored data for one value */
     int64_t low, high; /* once ready: every value but NULL lies within; low > high if there is none */
@@ -64,6 +73,7 @@ struct column {
             int64_t base;
             unsigned width;
         } packed;
+        const struct block *blocks; /* all but the last are full */
         struct {
             struct column *rows, *target;
         } lookup;
@@ -103,12 +113,15 @@ static inline double value_as_real(enum value_type type, int64_t value)
     return type == TYPE_REAL ? real_decode(value) : (double)value;
 }
 
-/* All NULL, for column_set to fill with values from `low` to `high`. `rows` may be an upper bound that
- * the caller lowers afterwards: rows never set cost no memory. */
+/* All NULL, for column_set to fill with values from `low` to `high`. Where rows come in
+ * order, a column_writer takes less memory. */
 struct column *column_new(struct workspace *space, enum value_type type, size_t rows, int64_t low,
                           int64_t high);
 struct column *column_from_values(struct workspace *space, enum value_type type, const int64_t *values,
                                   size_t rows);
+/* `blocks` must last as long as the column. */
+struct column *column_from_blocks(struct workspace *space, enum value_type type, const struct block *blocks,
+                                  size_t rows, int64_t low, int64_t high);
 struct column *column_constant(struct workspace *space, enum value_type type, size_t rows, int64_t value);
 /* 0, 1, 2, ... */
 struct column *column_sequence(struct workspace *space, size_t rows);
@@ -131,6 +144,12 @@ bool column_prepare(struct column *column, struct error *err);
 struct column *column_materialize(struct workspace *space, const struct column *column);
 /* The numbers of the rows that are not NULL. */
 struct column *column_known_rows(struct workspace *space, const struct column *column);
+
+/* Whether every row is known to be the same. */
+static inline bool column_is_constant(const struct column *column)
+{
+    return column->low > column->high || (column->low == column->high && column->has_no_nulls);
+}
 
 /* `count` is at most BATCH_ROWS. */
 void column_read(const struct column *column, size_t first, size_t count, int64_t *out);
@@ -170,10 +189,5 @@ static inline void column_set(struct column *column, size_t row, int64_t value)
         break;
     }
 }
-
-void column_write(struct column *column, size_t first, size_t count, const int64_t *values);
-
-/* Bytes a row for values from `low` to `high`. */
-unsigned column_width(int64_t low, int64_t high);
 
 #endif

@@ -50,6 +50,30 @@ static void gather_packed(const struct column *column, const int64_t *rows, size
     }
 }
 
+static void read_blocks(const struct column *column, size_t first, size_t count, int64_t *out)
+{
+    for (size_t taken; count; first += taken, count -= taken, out += taken) {
+        size_t at = first % BLOCK_ROWS;
+        taken = BLOCK_ROWS - at < count ? BLOCK_ROWS - at : count;
+        block_unpack(&column->blocks[first / BLOCK_ROWS], at, taken, out);
+    }
+}
+
+/* Rows tend to come in runs from one block, whose facts then stay in registers. */
+static void gather_blocks(const struct column *column, const int64_t *rows, size_t count, int64_t *out)
+{
+    for (size_t i = 0; i < count;) {
+        if ((uint64_t)rows[i] >= column->rows) {
+            out[i++] = VALUE_NULL;
+            continue;
+        }
+        const struct block block = column->blocks[(size_t)rows[i] / BLOCK_ROWS];
+        size_t start = (size_t)rows[i] / BLOCK_ROWS * BLOCK_ROWS, limit = batch_size(start, column->rows);
+        for (size_t at; i < count && (at = (size_t)rows[i] - start) < limit; i++)
+            out[i] = block_value(&block, at);
+    }
+}
+
 static void read_concat(const struct column *column, size_t first, size_t count, int64_t *out)
 {
     for (size_t p = 0; p < column->concat.count && count; p++) {
@@ -112,6 +136,9 @@ void column_read(const struct column *column, size_t first, size_t count, int64_
     case FORM_PACKED:
         read_packed(column, first, count, out);
         break;
+    case FORM_BLOCKS:
+        read_blocks(column, first, count, out);
+        break;
     case FORM_SEQUENCE:
         for (size_t i = 0; i < count; i++)
             out[i] = (int64_t)(first + i);
@@ -136,6 +163,9 @@ void column_gather(const struct column *column, const int64_t *rows, size_t coun
     switch (column->form) {
     case FORM_PACKED:
         gather_packed(column, rows, count, out);
+        break;
+    case FORM_BLOCKS:
+        gather_blocks(column, rows, count, out);
         break;
     case FORM_SEQUENCE:
         for (size_t i = 0; i < count; i++)

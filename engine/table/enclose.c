@@ -1,5 +1,7 @@
 #include "engine/table/enclose.h"
 
+#include "engine/table/column_writer.h"
+
 #include <stdlib.h>
 
 /* The outer intervals that have started by the time reached, in the order they did. */
@@ -84,49 +86,36 @@ struct column *enclose_innermost(struct workspace *space, const struct intervals
     return found;
 }
 
-static void add_pair(const struct row_pairs *pairs, size_t *count, int64_t inner, int64_t outer)
-{
-    if (pairs) {
-        column_set(pairs->inner, *count, inner);
-        column_set(pairs->outer, *count, outer);
-    }
-    ++*count;
-}
-
-/* Counts the pairs, a little past `limit` at most, and lists them if `pairs` is given. */
-static size_t list_pairs(struct open_list *open, struct interval_reader *reader, bool keep_unenclosed,
-                         size_t limit, const struct row_pairs *pairs)
-{
-    size_t count = 0;
-    restart(open);
-    interval_reader_rewind(reader);
-    for (struct interval item; count <= limit && interval_read(reader, &item);) {
-        advance(open, &item);
-        size_t kept = 0, count_before = count;
-        for (size_t i = 0; i < open->count; i++) {
-            if (encloses(&open->items[i], &item))
-                add_pair(pairs, &count, item.row, open->items[i].row);
-            if (open->items[i].end > item.start)
-                open->items[kept++] = open->items[i];
-        }
-        open->count = kept;
-        if (keep_unenclosed && count == count_before)
-            add_pair(pairs, &count, item.row, VALUE_NULL);
-    }
-    return count;
-}
-
 bool enclose_all(struct workspace *space, const struct intervals *inner, const struct intervals *outer,
                  bool keep_unenclosed, size_t limit, struct row_pairs *pairs)
 {
     struct open_list open = {.reader = interval_reader_new(outer)};
     struct interval_reader *reader = interval_reader_new(inner);
-    size_t count = list_pairs(&open, reader, keep_unenclosed, limit, NULL);
-    if (count <= limit) {
-        *pairs = (struct row_pairs){new_rows(space, count, inner), new_rows(space, count, outer)};
-        list_pairs(&open, reader, keep_unenclosed, limit, pairs);
+    struct column_writer *inners = column_writer_new(space, TYPE_INT),
+                         *outers = column_writer_new(space, TYPE_INT);
+    size_t count = 0;
+    restart(&open);
+    for (struct interval item; count <= limit && interval_read(reader, &item);) {
+        advance(&open, &item);
+        size_t kept = 0, found = 0;
+        for (size_t i = 0; i < open.count; i++) {
+            if (encloses(&open.items[i], &item)) {
+                column_writer_add(outers, open.items[i].row);
+                found++;
+            }
+            if (open.items[i].end > item.start)
+                open.items[kept++] = open.items[i];
+        }
+        open.count = kept;
+        if (keep_unenclosed && !found) {
+            column_writer_add(outers, VALUE_NULL);
+            found = 1;
+        }
+        for (count += found; found; found--)
+            column_writer_add(inners, item.row);
     }
     finish(&open, reader);
+    *pairs = (struct row_pairs){column_writer_finish(inners), column_writer_finish(outers)};
     return count <= limit;
 }
 

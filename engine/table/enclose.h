@@ -14,7 +14,7 @@ struct row_pairs {
 };
 
 /* Every pair of an inner row and an outer row that encloses it. With `keep_unenclosed`, an inner row in
- * none is paired with NULL. Fails, having made nothing, if there are more than `limit` pairs. */
+ * none is paired with NULL. Gives up if there are more than `limit` pairs. */
 bool enclose_all(struct workspace *space, const struct intervals *inner, const struct intervals *outer,
                  bool keep_unenclosed, size_t limit, struct row_pairs *pairs);
 

@@ -61,6 +61,16 @@ void formula_bounds(const struct column *formula, int64_t *low, int64_t *high)
     }
 }
 
+bool formula_lacks_nulls(const struct column *formula)
+{
+    bool left = formula->formula.left->has_no_nulls, right = formula->formula.right->has_no_nulls;
+    enum operation operation = formula->formula.operation;
+    if (operation == OP_OR)
+        return left || right;
+    bool cannot_overflow = formula->low > -INT64_MAX && formula->high < INT64_MAX;
+    return left && right && operation < OP_EQUAL && (operation >= OP_MIN || cannot_overflow);
+}
+
 static void convert_to_reals(enum value_type type, int64_t *values, size_t count)
 {
     for (size_t i = 0; type == TYPE_INT && i < count; i++)

@@ -1,49 +1,66 @@
 #include "engine/table/group.h"
 
 #include "engine/base/tuple_set.h"
+#include "engine/table/column_writer.h"
 
 #include <stdlib.h>
 
 /* Keys whose bounds allow at most this many combinations index an array instead of a hash table. */
 enum { DIRECT_SLOTS = 1 << 22 };
 
+/* Numbers the combinations of keys, in one table or in two. */
 struct numbering {
-    const struct keys *keys;
-    uint32_t *direct; /* a group's number plus one, by combination */
+    size_t key_count;
+    int64_t low[MAX_KEYS];
+    uint64_t choices[MAX_KEYS]; /* values that the key can take, NULL among them */
+    uint32_t *direct;           /* a group's number plus one, by combination */
     struct tuple_set hashed;
     int64_t *batches; /* one batch a key */
     size_t count;
 };
 
-/* Values that a key can take, NULL among them; 0 if too many to count. */
-static uint64_t key_choices(const struct column *key)
+static void numbering_begin(struct numbering *numbering, const struct keys *keys, const struct keys *others)
 {
-    uint64_t spread = (uint64_t)key->high - (uint64_t)key->low;
-    return key->low > key->high ? 1 : spread < UINT32_MAX ? spread + 2 : 0;
+    size_t rows = keys->rows + (others ? others->rows : 0);
+    uint64_t limit = rows * 64 < DIRECT_SLOTS ? rows * 64 : DIRECT_SLOTS, slots = 1;
+    limit = rows * 2 > limit ? rows * 2 : limit;
+    *numbering =
+        (struct numbering){.key_count = keys->count,
+                           .hashed.width = keys->count,
+                           .batches = memory_resize(NULL, keys->count * BATCH_ROWS, sizeof(int64_t))};
+    for (size_t k = 0; k < keys->count; k++) {
+        const struct column *key = keys->columns[k], *other = others ? others->columns[k] : key;
+        key = key->low <= key->high ? key : other;
+        other = other->low <= other->high ? other : key;
+        int64_t low = key->low < other->low ? key->low : other->low,
+                high = key->high > other->high ? key->high : other->high;
+        uint64_t spread = (uint64_t)high - (uint64_t)low;
+        numbering->low[k] = low;
+        numbering->choices[k] = low > high ? 1 : spread < UINT32_MAX ? spread + 2 : 0;
+        if (__builtin_mul_overflow(slots, numbering->choices[k], &slots) || slots > limit)
+            slots = 0;
+    }
+    numbering->direct = slots ? memory_zeroed(slots, sizeof *numbering->direct) : NULL;
 }
 
-static size_t direct_slot_count(const struct keys *keys)
+static void numbering_end(struct numbering *numbering)
 {
-    uint64_t limit = keys->rows * 64 < DIRECT_SLOTS ? keys->rows * 64 : DIRECT_SLOTS, slots = 1;
-    limit = keys->rows * 2 > limit ? keys->rows * 2 : limit;
-    for (size_t k = 0; k < keys->count; k++)
-        if (__builtin_mul_overflow(slots, key_choices(keys->columns[k]), &slots) || slots > limit)
-            return 0;
-    return slots;
+    free(numbering->direct);
+    free(numbering->batches);
+    tuple_set_clear(&numbering->hashed);
 }
 
 static void number_directly(struct numbering *numbering, size_t count, int64_t *groups)
 {
-    memset(groups, 0, count * sizeof *groups);
-    for (size_t k = 0; k < numbering->keys->count; k++) {
+    for (size_t k = 0; k < numbering->key_count; k++) {
         const int64_t *values = numbering->batches + k * BATCH_ROWS;
-        int64_t low = numbering->keys->columns[k]->low,
-                choices = (int64_t)key_choices(numbering->keys->columns[k]);
+        int64_t low = numbering->low[k], choices = (int64_t)numbering->choices[k];
         for (size_t i = 0; i < count; i++)
-            groups[i] = groups[i] * choices + (values[i] == VALUE_NULL ? 0 : values[i] - low + 1);
+            groups[i] = (k ? groups[i] * choices : 0) + (values[i] == VALUE_NULL ? 0 : values[i] - low + 1);
     }
+    uint32_t *direct = numbering->direct;
     for (size_t i = 0; i < count; i++) {
-        uint32_t *slot = &numbering->direct[groups[i]];
+        uint32_t *slot = &direct[groups[i]];
         if (!*slot)
             *slot = (uint32_t)++numbering->count;
         groups[i] = *slot - 1;
@@ -55,7 +72,7 @@ static void number_by_hash(struct numbering *numbering, size_t count, int64_t *g
     int64_t tuple[MAX_KEYS] = {0};
     for (size_t i = 0; i < count; i++) {
         bool repeats = i > 0;
-        for (size_t k = 0; k < numbering->keys->count; k++) {
+        for (size_t k = 0; k < numbering->key_count; k++) {
             int64_t value = numbering->batches[k * BATCH_ROWS + i];
             repeats &= tuple[k] == value;
             tuple[k] = value;
@@ -65,73 +82,94 @@ static void number_by_hash(struct numbering *numbering, size_t count, int64_t *g
     numbering->count = numbering->hashed.count;
 }
 
+/* Returns each row's group, and lists in `first_rows`, if there is one, the rows that start a new group. */
+static struct column *number_rows(struct workspace *space, struct numbering *numbering,
+                                  const struct keys *keys, struct column_writer *first_rows)
+{
+    struct column_writer *group_of_row = column_writer_new(space, TYPE_INT);
+    int64_t groups[BATCH_ROWS] = {0};
+    for (size_t first = 0; first < keys->rows; first += BATCH_ROWS) {
+        size_t count = batch_size(first, keys->rows), next_group = numbering->count;
+        for (size_t k = 0; k < keys->count; k++)
+            column_read(keys->columns[k], first, count, numbering->batches + k * BATCH_ROWS);
+        (numbering->direct ? number_directly : number_by_hash)(numbering, count, groups);
+        column_writer_add_all(group_of_row, groups, count);
+        for (size_t i = 0; first_rows && next_group < numbering->count; i++) {
+            if (groups[i] != (int64_t)next_group)
+                continue;
+            column_writer_add(first_rows, (int64_t)(first + i));
+            next_group++;
+        }
+    }
+    return column_writer_finish(group_of_row);
+}
+
+/* The keys that tell some rows from others. */
+static struct keys varying_keys(const struct keys *keys)
+{
+    struct keys varying = {.rows = keys->rows};
+    for (size_t k = 0; k < keys->count; k++)
+        if (!column_is_constant(keys->columns[k]))
+            varying.columns[varying.count++] = keys->columns[k];
+    return varying;
+}
+
 struct grouping group_rows(struct workspace *space, const struct keys *keys)
 {
-    if (!keys->count)
-        return (struct grouping){column_constant(space, TYPE_INT, keys->rows, 0), column_sequence(space, 1),
-                                 1};
-    size_t slots = direct_slot_count(keys), most = slots && slots < keys->rows ? slots : keys->rows;
-    struct numbering numbering = {.keys = keys,
-                                  .direct = memory_zeroed(slots, sizeof(uint32_t)),
-                                  .hashed.width = keys->count,
-                                  .batches = memory_resize(NULL, keys->count * BATCH_ROWS, sizeof(int64_t))};
-    struct grouping grouping = {column_new(space, TYPE_INT, keys->rows, 0, (int64_t)most - 1),
-                                column_new(space, TYPE_INT, most, 0, (int64_t)keys->rows - 1), 0};
-    int64_t groups[BATCH_ROWS];
-    for (size_t first = 0; first < keys->rows; first += BATCH_ROWS) {
-        size_t count = batch_size(first, keys->rows);
-        for (size_t k = 0; k < keys->count; k++)
-            column_read(keys->columns[k], first, count, numbering.batches + k * BATCH_ROWS);
-        (slots ? number_directly : number_by_hash)(&numbering, count, groups);
-        column_write(grouping.group_of_row, first, count, groups);
-        for (size_t i = 0; grouping.count < numbering.count; i++)
-            if (groups[i] == (int64_t)grouping.count)
-                column_set(grouping.first_row, grouping.count++, (int64_t)(first + i));
+    const struct keys varying = varying_keys(keys);
+    if (!varying.count) {
+        size_t count = !keys->count || keys->rows;
+        return (struct grouping){column_constant(space, TYPE_INT, keys->rows, 0),
+                                 column_sequence(space, count), count};
     }
-    grouping.first_row->rows = grouping.count;
-    grouping.group_of_row->high = (int64_t)grouping.count - 1;
-    free(numbering.direct);
-    free(numbering.batches);
-    tuple_set_clear(&numbering.hashed);
-    return grouping;
+    struct numbering numbering;
+    numbering_begin(&numbering, &varying, NULL);
+    struct column_writer *first_rows = column_writer_new(space, TYPE_INT);
+    struct column *group_of_row = number_rows(space, &numbering, &varying, first_rows);
+    numbering_end(&numbering);
+    return (struct grouping){group_of_row, column_writer_finish(first_rows), numbering.count};
 }
 
-/* `rows` rows of a packed column from `first` on, sharing its memory. */
-static struct column *slice(struct workspace *space, const struct column *packed, size_t first, size_t rows)
+/* The right rows are numbered first. */
+static void number_both(struct workspace *space, const struct keys *left, const struct keys *right,
+                        struct column **left_groups, struct column **right_groups,
+                        struct column_writer *right_first_rows)
 {
-    struct column *part = column_constant(space, packed->type, rows, VALUE_NULL);
-    *part = *packed;
-    part->rows = rows;
-    if (part->packed.width)
-        part->packed.codes = (char *)part->packed.codes + first * part->packed.width;
-    return part;
+    struct keys left_varying = {.rows = left->rows}, right_varying = {.rows = right->rows};
+    for (size_t k = 0; k < left->count; k++) {
+        struct column *own = left->columns[k], *other = right->columns[k];
+        if (column_is_constant(own) && column_is_constant(other) && own->low == other->low)
+            continue;
+        left_varying.columns[left_varying.count++] = own;
+        right_varying.columns[right_varying.count++] = other;
+    }
+    if (!left_varying.count) {
+        *left_groups = column_constant(space, TYPE_INT, left->rows, 0);
+        *right_groups = column_constant(space, TYPE_INT, right->rows, 0);
+        if (right_first_rows && right->rows)
+            column_writer_add(right_first_rows, 0);
+        return;
+    }
+    struct numbering numbering;
+    numbering_begin(&numbering, &left_varying, &right_varying);
+    *right_groups = number_rows(space, &numbering, &right_varying, right_first_rows);
+    *left_groups = number_rows(space, &numbering, &left_varying, NULL);
+    numbering_end(&numbering);
 }
 
-/* Groups the right rows followed by the left ones. */
-static struct grouping group_stacked(struct workspace *space, const struct keys *left,
-                                     const struct keys *right)
+void group_both(struct workspace *space, const struct keys *left, const struct keys *right,
+                struct column **left_groups, struct column **right_groups)
 {
-    struct keys both = {.count = left->count, .rows = left->rows + right->rows};
-    for (size_t k = 0; k < both.count; k++)
-        both.columns[k] = column_concat(space, (struct column *[]){right->columns[k], left->columns[k]}, 2);
-    return group_rows(space, &both);
-}
-
-size_t group_both(struct workspace *space, const struct keys *left, const struct keys *right,
-                  struct column **left_groups, struct column **right_groups)
-{
-    struct grouping grouping = group_stacked(space, left, right);
-    *right_groups = slice(space, grouping.group_of_row, 0, right->rows);
-    *left_groups = slice(space, grouping.group_of_row, right->rows, left->rows);
-    return grouping.count;
+    number_both(space, left, right, left_groups, right_groups, NULL);
 }
 
 struct column *group_match(struct workspace *space, const struct keys *left, const struct keys *right)
 {
     if (right->count == 1 && right->columns[0]->form == FORM_SEQUENCE)
         return column_lookup(space, left->columns[0], right->columns[0]);
-    struct grouping grouping = group_stacked(space, left, right);
-    /* A group that the right side has starts there; the sequence turns any other start into NULL. */
-    struct column *right_row = column_lookup(space, grouping.first_row, column_sequence(space, right->rows));
-    return column_lookup(space, slice(space, grouping.group_of_row, right->rows, left->rows), right_row);
+    struct column_writer *first_rows = column_writer_new(space, TYPE_INT);
+    struct column *left_groups, *right_groups;
+    number_both(space, left, right, &left_groups, &right_groups, first_rows);
+    /* A group that only the left side has lies past the end of that list, and so reads as NULL. */
+    return column_lookup(space, left_groups, column_writer_finish(first_rows));
 }

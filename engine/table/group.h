@@ -22,9 +22,9 @@ struct grouping {
 
 struct grouping group_rows(struct workspace *space, const struct keys *keys);
 
-/* Numbers the keys of two tables alike, and returns how many numbers there are. */
-size_t group_both(struct workspace *space, const struct keys *left, const struct keys *right,
-                  struct column **left_groups, struct column **right_groups);
+/* Numbers the keys of two tables alike. */
+void group_both(struct workspace *space, const struct keys *left, const struct keys *right,
+                struct column **left_groups, struct column **right_groups);
 
 /* For each left row, the first right row with equal keys, or NULL. */
 struct column *group_match(struct workspace *space, const struct keys *left, const struct keys *right);

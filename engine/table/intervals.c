@@ -4,13 +4,25 @@
 
 #include <stdlib.h>
 
-struct interval_reader *interval_reader_new(const struct intervals *intervals)
+struct column *intervals_order(struct workspace *space, const struct intervals *intervals)
+{
+    const struct sort_key keys[] = {
+        {intervals->group, false}, {intervals->start, false}, {intervals->end, true}};
+    return sort_rows(space, keys, COUNT_OF(keys));
+}
+
+struct interval_reader *interval_reader_in_order(const struct intervals *intervals, struct column *order)
 {
     struct interval_reader *reader = memory_zeroed(1, sizeof *reader);
     reader->intervals = *intervals;
-    const struct sort_key keys[] = {
-        {intervals->group, false}, {intervals->start, false}, {intervals->end, true}};
-    reader->order = sort_rows(&reader->scratch, keys, COUNT_OF(keys));
+    reader->order = order;
+    return reader;
+}
+
+struct interval_reader *interval_reader_new(const struct intervals *intervals)
+{
+    struct interval_reader *reader = interval_reader_in_order(intervals, NULL);
+    reader->order = intervals_order(&reader->scratch, intervals);
     return reader;
 }
 

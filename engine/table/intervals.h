@@ -24,6 +24,9 @@ struct interval_reader {
 };
 
 struct interval_reader *interval_reader_new(const struct intervals *intervals);
+/* The same in two steps, for reading again without sorting again. */
+struct column *intervals_order(struct workspace *space, const struct intervals *intervals);
+struct interval_reader *interval_reader_in_order(const struct intervals *intervals, struct column *order);
 void interval_reader_rewind(struct interval_reader *reader);
 void interval_reader_free(struct interval_reader *reader);
 bool interval_reader_refill(struct interval_reader *reader);

@@ -1,15 +1,20 @@
-/* A radix sort by the first key; each run of ties is then sorted by the next key, and so on. */
+/* A radix sort by the first key; each run of ties is then sorted by the next key, and so on. A long run is
+ * first dealt into buckets, so that only a window of rows ever has its keys spelled out. */
 #include "engine/table/sort.h"
+
+#include "engine/table/column_writer.h"
 
 #include <stdlib.h>
 
-enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, SHORT_RUN = 96 };
+enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, SHORT_RUN = 96, WINDOW_ROWS = 32768 };
 
 struct sorter {
     struct workspace scratch;
     struct sort_key *keys; /* text is replaced by its rank when first needed */
     size_t key_count;
-    uint32_t *rows, *spare_rows;
+    uint32_t *rows;
+    /* For one window. */
+    uint32_t *spare_rows;
     uint64_t *codes, *spare_codes;
 };
 
@@ -43,23 +48,23 @@ static struct column *text_ranks(struct workspace *space, struct column *text)
 }
 
 /* Fills in codes whose unsigned order is the wanted one, and says whether they are in it already. */
-static bool load_codes(struct sorter *sorter, struct sort_key *key, size_t begin, size_t end)
+static bool load_codes(struct sorter *sorter, struct sort_key *key, const uint32_t *rows, size_t total,
+                       uint64_t *codes)
 {
     if (key->column->type == TYPE_TEXT)
         key->column = text_ranks(&sorter->scratch, key->column);
-    uint64_t low = (uint64_t)key->column->low, top = (uint64_t)key->column->high - low + 1, previous = 0;
+    uint64_t flip = key->descending ? (uint64_t)INT64_MAX : (uint64_t)INT64_MAX + 1, previous = 0;
     bool in_order = true;
-    int64_t batch[BATCH_ROWS];
-    for (size_t first = begin; first < end; first += BATCH_ROWS) {
-        size_t count = batch_size(first, end);
+    for (size_t first = 0; first < total; first += BATCH_ROWS) {
+        size_t count = batch_size(first, total);
+        int64_t *batch = (int64_t *)codes + first;
         for (size_t i = 0; i < count; i++)
-            batch[i] = sorter->rows[first + i];
+            batch[i] = rows[first + i];
         column_gather(key->column, batch, count, batch);
-        for (size_t i = 0; i < count; i++) {
-            uint64_t code = batch[i] == VALUE_NULL ? 0 : (uint64_t)batch[i] - low + 1;
-            code = key->descending ? top - code : code;
-            in_order &= code >= previous;
-            sorter->codes[first + i] = previous = code;
+        for (size_t i = first; i < first + count; i++) {
+            codes[i] ^= flip;
+            in_order &= codes[i] >= previous;
+            previous = codes[i];
         }
     }
     return in_order;
@@ -86,12 +91,14 @@ static bool insertion_sort(uint64_t *codes, uint32_t *rows, size_t count, size_t
     return true;
 }
 
-static void radix_sort(struct sorter *sorter, size_t begin, size_t count)
+static void radix_sort(struct sorter *sorter, uint64_t *codes, uint32_t *rows, size_t count)
 {
-    uint64_t *codes = sorter->codes + begin, *other_codes = sorter->spare_codes, varying = 0;
-    uint32_t *rows = sorter->rows + begin, *other_rows = sorter->spare_rows;
-    for (size_t i = 1; i < count; i++)
-        varying |= codes[i] ^ codes[0];
+    uint64_t *other_codes = sorter->spare_codes, least = UINT64_MAX, varying = 0;
+    uint32_t *other_rows = sorter->spare_rows;
+    for (size_t i = 0; i < count; i++)
+        least = codes[i] < least ? codes[i] : least;
+    for (size_t i = 0; i < count; i++)
+        varying |= codes[i] -= least;
     for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
         if (!(varying >> shift & (DIGITS - 1)))
             continue;
@@ -116,43 +123,147 @@ static void radix_sort(struct sorter *sorter, size_t begin, size_t count)
     }
 }
 
-static void sort_run(struct sorter *sorter, size_t key, size_t begin, size_t end)
+/* `codes` has room for `count`, which is at most a window. */
+static void sort_window(struct sorter *sorter, size_t key, uint32_t *rows, size_t count, uint64_t *codes)
 {
-    size_t count = end - begin;
-    if (!load_codes(sorter, &sorter->keys[key], begin, end) &&
-        !insertion_sort(sorter->codes + begin, sorter->rows + begin, count,
-                        count <= SHORT_RUN ? SIZE_MAX : count * 8))
-        radix_sort(sorter, begin, count);
-    for (size_t tie_end; key + 1 < sorter->key_count && begin < end; begin = tie_end) {
-        for (tie_end = begin + 1; tie_end < end && sorter->codes[tie_end] == sorter->codes[begin];)
-            tie_end++;
-        if (tie_end - begin > 1)
-            sort_run(sorter, key + 1, begin, tie_end);
+    if (!load_codes(sorter, &sorter->keys[key], rows, count, codes) &&
+        !insertion_sort(codes, rows, count, count <= SHORT_RUN ? SIZE_MAX : count * 8))
+        radix_sort(sorter, codes, rows, count);
+    for (size_t begin = 0, end; key + 1 < sorter->key_count && begin < count; begin = end) {
+        for (end = begin + 1; end < count && codes[end] == codes[begin];)
+            end++;
+        if (end - begin > 1)
+            sort_window(sorter, key + 1, rows + begin, end - begin, codes + begin);
     }
+}
+
+static void sort_run(struct sorter *sorter, size_t key, uint32_t *rows, size_t count);
+
+/* A long run's codes, stored compactly. As a column holds signed values, their top bits are flipped. */
+struct long_run {
+    struct workspace space;
+    struct column *codes;
+    uint64_t least, most;
+    bool in_order;
+};
+
+static void load_long_run(struct sorter *sorter, size_t key, const uint32_t *rows, size_t total,
+                          struct long_run *run)
+{
+    struct column_writer *writer = column_writer_new(&run->space, TYPE_INT);
+    uint64_t *codes = sorter->codes, previous = 0;
+    run->in_order = true;
+    for (size_t first = 0; first < total; first += BATCH_ROWS) {
+        size_t count = batch_size(first, total);
+        run->in_order &=
+            load_codes(sorter, &sorter->keys[key], rows + first, count, codes) && codes[0] >= previous;
+        previous = codes[count - 1];
+        for (size_t i = 0; i < count; i++)
+            codes[i] ^= (uint64_t)INT64_MIN;
+        column_writer_add_all(writer, (const int64_t *)codes, count);
+    }
+    run->codes = column_writer_finish(writer);
+    run->least = (uint64_t)(run->codes->has_no_nulls ? run->codes->low : VALUE_NULL);
+    run->most = (uint64_t)run->codes->high;
+}
+
+static void sort_ties(struct sorter *sorter, size_t key, uint32_t *rows, const struct column *codes)
+{
+    int64_t *batch = memory_resize(NULL, BATCH_ROWS, sizeof *batch), previous = 0;
+    size_t begin = 0;
+    for (size_t row = 0; key + 1 < sorter->key_count && row < codes->rows; row++) {
+        if (row % BATCH_ROWS == 0)
+            column_read(codes, row, batch_size(row, codes->rows), batch);
+        if (batch[row % BATCH_ROWS] == previous)
+            continue;
+        if (row - begin > 1)
+            sort_run(sorter, key + 1, rows + begin, row - begin);
+        previous = batch[row % BATCH_ROWS];
+        begin = row;
+    }
+    free(batch);
+    sort_run(sorter, key + 1, rows + begin, codes->rows - begin);
+}
+
+/* Deals the rows, stably, by the top bits of their codes, and fills in where each bucket ends. */
+static void deal(struct long_run *run, uint32_t *rows, unsigned shift, uint32_t ends[DIGITS + 1])
+{
+    size_t total = run->codes->rows;
+    struct column_writer *writer = column_writer_new(&run->space, TYPE_INT);
+    int64_t codes[BATCH_ROWS], batch[BATCH_ROWS];
+    for (size_t first = 0; first < total; first += BATCH_ROWS) {
+        size_t count = batch_size(first, total);
+        column_read(run->codes, first, count, codes);
+        for (size_t i = 0; i < count; i++) {
+            ends[(((uint64_t)codes[i] - run->least) >> shift) + 1]++;
+            batch[i] = rows[first + i];
+        }
+        column_writer_add_all(writer, batch, count);
+    }
+    const struct column *undealt = column_writer_finish(writer);
+    for (size_t digit = 1; digit < DIGITS; digit++)
+        ends[digit] += ends[digit - 1];
+    for (size_t first = 0; first < total; first += BATCH_ROWS) {
+        size_t count = batch_size(first, total);
+        column_read(run->codes, first, count, codes);
+        column_read(undealt, first, count, batch);
+        for (size_t i = 0; i < count; i++)
+            rows[ends[((uint64_t)codes[i] - run->least) >> shift]++] = (uint32_t)batch[i];
+    }
+}
+
+static void sort_long_run(struct sorter *sorter, size_t key, uint32_t *rows, size_t count)
+{
+    struct long_run run = {0};
+    load_long_run(sorter, key, rows, count, &run);
+    if (run.in_order) {
+        sort_ties(sorter, key, rows, run.codes);
+        pool_clear(&run.space.pool);
+        return;
+    }
+    int bits = 64 - __builtin_clzll(run.most - run.least);
+    unsigned shift = bits > DIGIT_BITS ? (unsigned)bits - DIGIT_BITS : 0;
+    uint32_t *ends = memory_zeroed(DIGITS + 1, sizeof *ends);
+    deal(&run, rows, shift, ends);
+    pool_clear(&run.space.pool);
+    for (size_t digit = 0, begin = 0; digit < DIGITS; begin = ends[digit++]) {
+        while (shift && digit + 1 < DIGITS && ends[digit + 1] - begin <= WINDOW_ROWS)
+            digit++;
+        sort_run(sorter, shift ? key : key + 1, rows + begin, ends[digit] - begin);
+    }
+    free(ends);
+}
+
+static void sort_run(struct sorter *sorter, size_t key, uint32_t *rows, size_t count)
+{
+    while (key < sorter->key_count && column_is_constant(sorter->keys[key].column))
+        key++;
+    if (key < sorter->key_count && count > WINDOW_ROWS)
+        sort_long_run(sorter, key, rows, count);
+    else if (key < sorter->key_count && count > 1)
+        sort_window(sorter, key, rows, count, sorter->codes);
 }
 
 struct column *sort_rows(struct workspace *space, const struct sort_key *keys, size_t key_count)
 {
-    size_t count = keys[0].column->rows;
+    size_t count = keys[0].column->rows, window = count < WINDOW_ROWS ? count : WINDOW_ROWS;
     struct sorter sorter = {.scratch.texts = space->texts, .key_count = key_count};
     struct pool *pool = &sorter.scratch.pool;
     sorter.keys = memcpy(pool_zeroed(pool, key_count, sizeof *keys), keys, key_count * sizeof *keys);
-    sorter.codes = pool_zeroed(pool, count, sizeof *sorter.codes);
-    sorter.spare_codes = pool_zeroed(pool, count, sizeof *sorter.codes);
-    sorter.spare_rows = pool_zeroed(pool, count, sizeof *sorter.rows);
-    sorter.rows = memory_zeroed(count, sizeof *sorter.rows);
+    sorter.codes = pool_zeroed(pool, window, sizeof *sorter.codes);
+    sorter.spare_codes = pool_zeroed(pool, window, sizeof *sorter.codes);
+    sorter.spare_rows = pool_zeroed(pool, window, sizeof *sorter.rows);
+    sorter.rows = pool_zeroed(pool, count, sizeof *sorter.rows);
     for (size_t i = 0; i < count; i++)
         sorter.rows[i] = (uint32_t)i;
-    sort_run(&sorter, 0, 0, count);
-    pool_clear(pool);
+    sort_run(&sorter, 0, sorter.rows, count);
 
     size_t unmoved = 0;
     while (unmoved < count && sorter.rows[unmoved] == unmoved)
         unmoved++;
-    struct column *order = unmoved == count ? column_sequence(space, count)
-                                            : column_new(space, TYPE_INT, count, 0, (int64_t)count - 1);
-    for (size_t i = 0; unmoved < count && i < count; i++)
-        column_set(order, i, sorter.rows[i]);
-    free(sorter.rows);
-    return order;
+    struct column_writer *order = unmoved < count ? column_writer_new(space, TYPE_INT) : NULL;
+    for (size_t i = 0; order && i < count; i++)
+        column_writer_add(order, sorter.rows[i]);
+    pool_clear(pool);
+    return order ? column_writer_finish(order) : column_sequence(space, count);
 }

@@ -1,5 +1,8 @@
 #include "engine/table/statistics.h"
 
+#include "engine/table/column_writer.h"
+#include "engine/table/distinct.h"
+
 #include <assert.h>
 #include <math.h>
 #include <stdlib.h>
@@ -216,20 +219,6 @@ static int64_t answer(const struct tally *tally, const struct statistic_request 
     }
 }
 
-static struct column *count_distinct(struct workspace *space, const struct grouping *grouping,
-                                     struct column *values)
-{
-    struct workspace scratch = {.texts = space->texts};
-    struct column *firsts =
-        group_rows(&scratch, &(struct keys){{grouping->group_of_row, values}, 2, values->rows}).first_row;
-    struct grouping of_firsts = {column_lookup(&scratch, firsts, grouping->group_of_row), NULL,
-                                 grouping->count};
-    struct statistic_request request = {.statistic = STAT_COUNT};
-    statistics_compute(space, &of_firsts, column_lookup(&scratch, firsts, values), &request, 1);
-    pool_clear(&scratch.pool);
-    return request.result;
-}
-
 void statistics_compute(struct workspace *space, const struct grouping *grouping, struct column *values,
                         struct statistic_request *requests, size_t count)
 {
@@ -239,7 +228,7 @@ void statistics_compute(struct workspace *space, const struct grouping *grouping
         if (requests[i].statistic == STAT_FIRST)
             requests[i].result = column_lookup(space, grouping->first_row, values);
         else if (requests[i].statistic == STAT_DISTINCT)
-            requests[i].result = count_distinct(space, grouping, values);
+            requests[i].result = distinct_count(space, grouping, values);
         else
             wanted |= 1U << requests[i].statistic;
     }
@@ -248,17 +237,17 @@ void statistics_compute(struct workspace *space, const struct grouping *grouping
     struct tally tally = {.grouping = grouping, .values = values};
     first_pass(&tally, wanted);
     second_pass(&tally, wanted);
-    int64_t *answers = memory_resize(NULL, grouping->count, sizeof *answers);
     for (size_t i = 0; i < count; i++) {
         if (requests[i].result)
             continue;
         enum value_type type = result_type(&tally, requests[i].statistic);
+        struct column_writer *answers = column_writer_new(space, type);
         for (size_t g = 0; g < grouping->count; g++)
-            answers[g] = answer(&tally, &requests[i], type, g);
-        requests[i].result = column_from_values(space, type, answers, grouping->count);
+            column_writer_add(answers, answer(&tally, &requests[i], type, g));
+        requests[i].result = column_writer_finish(answers);
     }
-    void *arrays[] = {answers,   tally.count,          tally.sum,     tally.real_sum,    tally.min,
-                      tally.max, tally.mean_above_min, tally.squares, tally.partitioned, tally.partition_end};
+    void *arrays[] = {tally.count,          tally.sum,     tally.real_sum,    tally.min,          tally.max,
+                      tally.mean_above_min, tally.squares, tally.partitioned, tally.partition_end};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
 }
@@ -274,7 +263,7 @@ struct column *statistics_of(struct workspace *space, struct column *values, enu
 struct column *statistics_running_sum(struct workspace *space, const struct grouping *grouping,
                                       const struct column *values)
 {
-    struct column *result = column_new(space, TYPE_INT, values->rows, -INT64_MAX, INT64_MAX);
+    struct column_writer *result = column_writer_new(space, TYPE_INT);
     wide_sum *totals = memory_zeroed(grouping->count, sizeof *totals);
     int64_t groups[BATCH_ROWS], batch[BATCH_ROWS];
     for (size_t first = 0; first < values->rows; first += BATCH_ROWS) {
@@ -285,8 +274,8 @@ struct column *statistics_running_sum(struct workspace *space, const struct grou
             wide_sum total = totals[groups[i]] += batch[i] == VALUE_NULL ? 0 : batch[i];
             batch[i] = total > INT64_MAX || total < -INT64_MAX ? VALUE_NULL : (int64_t)total;
         }
-        column_write(result, first, count, batch);
+        column_writer_add_all(result, batch, count);
     }
     free(totals);
-    return result;
+    return column_writer_finish(result);
 }

@@ -1,13 +1,8 @@
 #include "engine/table/sweep.h"
 
 #include "engine/base/tuple_set.h"
+#include "engine/table/column_writer.h"
 #include "engine/table/sweep_walk.h"
-
-/* What a first walk learns, so that a second can store segments in the fewest bytes. */
-struct extent {
-    size_t count;
-    int64_t longest, most_active;
-};
 
 static int64_t distance(int64_t from, int64_t to)
 {
@@ -15,58 +10,99 @@ static int64_t distance(int64_t from, int64_t to)
     return __builtin_sub_overflow(to, from, &length) ? INT64_MAX : length;
 }
 
-static struct extent walk_segments(struct walk *walk, size_t layer_count, const struct segments *out)
+enum boundary { BOUNDARY_START, BOUNDARY_BEFORE, BOUNDARY_AFTER, BOUNDARY_COUNT };
+
+/* Most reports want only the segments' lengths, so their boundaries take a second walk, when asked for. */
+struct boundaries {
+    struct workspace *space;
+    struct intervals intervals;
+    struct column *order, *columns[BOUNDARY_COUNT];
+};
+
+struct wanted_boundary {
+    struct boundaries *boundaries;
+    enum boundary which;
+};
+
+static void walk_boundaries(struct boundaries *boundaries)
 {
-    struct extent extent = {0};
-    int64_t active = 0, layers[MAX_LAYERS + 1] = {0}, ended = VALUE_NULL;
+    struct column_writer *out[BOUNDARY_COUNT];
+    for (size_t i = 0; i < BOUNDARY_COUNT; i++)
+        out[i] = column_writer_new(boundaries->space, TYPE_INT);
+    struct walk walk = {.reader = interval_reader_in_order(&boundaries->intervals, boundaries->order)};
+    int64_t ended = VALUE_NULL;
     bool awaits_start = false; /* a segment ends at this moment, and nothing has started yet */
     struct edge edge, last = {.group = -1};
-    for (walk_restart(walk); walk_next(walk, &edge); last = edge) {
-        if (edge.group == last.group && edge.time > last.time) {
-            int64_t duration = distance(last.time, edge.time);
-            extent.longest = duration > extent.longest ? duration : extent.longest;
-            extent.most_active = active > extent.most_active ? active : extent.most_active;
-            size_t row = extent.count++;
-            if (out) {
-                column_set(out->group, row, edge.group);
-                column_set(out->start, row, last.time);
-                column_set(out->duration, row, duration);
-                column_set(out->active, row, active);
-                column_set(out->before, row, ended);
-                for (size_t i = 0; i < layer_count; i++)
-                    column_set(out->layers[i], row, layers[i]);
-            }
-        }
+    for (walk_restart(&walk); walk_next(&walk, &edge); last = edge) {
         bool is_new_moment = edge.group != last.group || edge.time != last.time;
-        ended = !edge.is_start ? edge.row : is_new_moment ? VALUE_NULL : ended;
+        if (is_new_moment && awaits_start)
+            column_writer_add(out[BOUNDARY_AFTER], VALUE_NULL);
         awaits_start = is_new_moment ? edge.group == last.group : awaits_start;
-        if (out && awaits_start && edge.is_start)
-            column_set(out->after, extent.count - 1, edge.row);
+        if (is_new_moment && awaits_start) {
+            column_writer_add(out[BOUNDARY_START], last.time);
+            column_writer_add(out[BOUNDARY_BEFORE], ended);
+        }
+        ended = !edge.is_start ? edge.row : is_new_moment ? VALUE_NULL : ended;
+        if (awaits_start && edge.is_start)
+            column_writer_add(out[BOUNDARY_AFTER], edge.row);
         awaits_start &= !edge.is_start;
-        active += edge.is_start ? 1 : -1;
-        layers[edge.tag < layer_count ? edge.tag : MAX_LAYERS] += edge.is_start ? 1 : -1;
     }
-    return extent;
+    if (awaits_start)
+        column_writer_add(out[BOUNDARY_AFTER], VALUE_NULL);
+    walk_free(&walk);
+    for (size_t i = 0; i < BOUNDARY_COUNT; i++)
+        boundaries->columns[i] = column_writer_finish(out[i]);
+}
+
+static struct column *load_boundary(void *context, struct error *err)
+{
+    (void)err;
+    const struct wanted_boundary *wanted = context;
+    if (!wanted->boundaries->columns[wanted->which])
+        walk_boundaries(wanted->boundaries);
+    return wanted->boundaries->columns[wanted->which];
+}
+
+static struct column *defer_boundary(struct boundaries *boundaries, enum boundary which, size_t rows)
+{
+    struct wanted_boundary *wanted = pool_zeroed(&boundaries->space->pool, 1, sizeof *wanted);
+    *wanted = (struct wanted_boundary){boundaries, which};
+    return column_deferred(boundaries->space, TYPE_INT, rows, load_boundary, wanted);
 }
 
 struct segments sweep_segments(struct workspace *space, const struct intervals *intervals,
                                const struct column *layer, size_t layer_count)
 {
-    struct walk walk = {.reader = interval_reader_new(intervals), .tags = layer};
-    struct extent extent = walk_segments(&walk, layer_count, NULL);
-    int64_t last_row = (int64_t)intervals->start->rows - 1;
-    struct segments segments = {
-        .group = column_new(space, TYPE_INT, extent.count, intervals->group->low, intervals->group->high),
-        .start = column_new(space, TYPE_INT, extent.count, intervals->start->low, intervals->end->high),
-        .duration = column_new(space, TYPE_INT, extent.count, 1, extent.longest),
-        .active = column_new(space, TYPE_INT, extent.count, 0, extent.most_active),
-        .before = column_new(space, TYPE_INT, extent.count, 0, last_row),
-        .after = column_new(space, TYPE_INT, extent.count, 0, last_row),
-    };
+    struct boundaries *boundaries = pool_zeroed(&space->pool, 1, sizeof *boundaries);
+    *boundaries = (struct boundaries){space, *intervals, intervals_order(space, intervals), {NULL}};
+    struct walk walk = {.reader = interval_reader_in_order(intervals, boundaries->order), .tags = layer};
+    struct column_writer *groups = column_writer_new(space, TYPE_INT),
+                         *durations = column_writer_new(space, TYPE_INT),
+                         *actives = column_writer_new(space, TYPE_INT), *layer_counts[MAX_LAYERS];
     for (size_t i = 0; i < layer_count; i++)
-        segments.layers[i] = column_new(space, TYPE_INT, extent.count, 0, extent.most_active);
-    walk_segments(&walk, layer_count, &segments);
+        layer_counts[i] = column_writer_new(space, TYPE_INT);
+    int64_t active = 0, layers[MAX_LAYERS + 1] = {0};
+    struct edge edge, last = {.group = -1};
+    for (walk_restart(&walk); walk_next(&walk, &edge); last = edge) {
+        if (edge.group == last.group && edge.time > last.time) {
+            column_writer_add(groups, edge.group);
+            column_writer_add(durations, distance(last.time, edge.time));
+            column_writer_add(actives, active);
+            for (size_t i = 0; i < layer_count; i++)
+                column_writer_add(layer_counts[i], layers[i]);
+        }
+        active += edge.is_start ? 1 : -1;
+        layers[edge.tag < layer_count ? edge.tag : MAX_LAYERS] += edge.is_start ? 1 : -1;
+    }
     walk_free(&walk);
+    struct segments segments = {.group = column_writer_finish(groups),
+                                .duration = column_writer_finish(durations),
+                                .active = column_writer_finish(actives)};
+    for (size_t i = 0; i < layer_count; i++)
+        segments.layers[i] = column_writer_finish(layer_counts[i]);
+    segments.start = defer_boundary(boundaries, BOUNDARY_START, segments.group->rows);
+    segments.before = defer_boundary(boundaries, BOUNDARY_BEFORE, segments.group->rows);
+    segments.after = defer_boundary(boundaries, BOUNDARY_AFTER, segments.group->rows);
     return segments;
 }
 
@@ -195,7 +231,7 @@ struct column *sweep_covered(struct workspace *space, const struct intervals *in
         last = &stretches[count++];
     }
     interval_reader_free(reader);
-    struct column *covered = column_new(space, TYPE_INT, rows, -INT64_MAX, INT64_MAX);
+    struct column_writer *covered = column_writer_new(space, TYPE_INT);
     int64_t groups[BATCH_ROWS], starts[BATCH_ROWS], ends[BATCH_ROWS];
     for (size_t first = 0; first < rows; first += BATCH_ROWS) {
         size_t size = batch_size(first, rows);
@@ -208,8 +244,8 @@ struct column *sweep_covered(struct workspace *space, const struct intervals *in
                           ? 0
                           : (int64_t)(length_until(stretches, count, groups[i], ends[i]) -
                                       length_until(stretches, count, groups[i], starts[i]));
-        column_write(covered, first, size, ends);
+        column_writer_add_all(covered, ends, size);
     }
     free(stretches);
-    return covered;
+    return column_writer_finish(covered);
 }

@@ -8,7 +8,7 @@
 enum { MAX_LAYERS = 8 };
 
 /* Each group's time from first start to last end, cut wherever an interval starts or ends. Rows are
- * in time order within a group, and none is empty. */
+ * in time order within a group, and none is empty. `start`, `before` and `after` are not ready. */
 struct segments {
     struct column *group, *start, *duration;
     struct column *active;             /* intervals that cover the segment */

@@ -13,7 +13,7 @@ struct edge {
     bool is_start, is_empty;
 };
 
-/* Set `reader` and `tags`, and zero the rest. */
+/* Set `reader`, and `tags` if there are any, and zero the rest. */
 struct walk {
     struct interval_reader *reader;
     const struct column *tags;
@@ -67,7 +67,7 @@ static inline bool walk_next(struct walk *walk, struct edge *edge)
     if (!walk->has_next)
         return false;
     struct interval_reader *reader = walk->reader;
-    if (walk->tags_until != reader->next_batch) {
+    if (walk->tags && walk->tags_until != reader->next_batch) {
         column_gather(walk->tags, reader->rows, reader->count, walk->tag_batch);
         walk->tags_until = reader->next_batch;
     }

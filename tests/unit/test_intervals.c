@@ -147,6 +147,9 @@ static void check_segments(struct round *round)
     int64_t reached[MAX_GROUPS];
     for (int64_t group = 0; group < MAX_GROUPS; group++)
         reached[group] = next_edge(&sample, group, INT64_MIN);
+    struct error err;
+    assert_true(column_prepare(segments.start, &err) && column_prepare(segments.before, &err) &&
+                column_prepare(segments.after, &err));
     for (int64_t row = 0; row < (int64_t)segments.start->rows; row++) {
         int64_t group = column_at(segments.group, row);
         assert_in_range(group, 0, MAX_GROUPS - 1);
@@ -276,7 +279,6 @@ static void check_all_enclosing(struct round *round)
     struct row_pairs pairs = {0};
     if (count) {
         assert_false(enclose_all(&round->space, &inner.columns, &outer.columns, keep, count - 1, &pairs));
-        assert_null(pairs.inner);
     }
     assert_true(enclose_all(&round->space, &inner.columns, &outer.columns, keep, count, &pairs));
     assert_int_equal(pairs.inner->rows, count);

@@ -125,11 +125,13 @@ static void sorting_is_ordered_and_stable(void **state)
     for (uint64_t round = 0; round < 150; round++) {
         uint64_t seed = round;
         struct workspace space = {0};
-        size_t rows = (size_t)random_below(&seed, round % 2 ? 60 : 4000);
+        size_t rows =
+            round < 16 ? 80000 /* more than a window */ : (size_t)random_below(&seed, round % 2 ? 60 : 4000);
         struct sort_key keys[3];
         for (size_t k = 0; k < COUNT_OF(keys); k++)
-            keys[k] = (struct sort_key){random_column(&space, &seed, rows, -5, random_spread(&seed), 5),
-                                        random_below(&seed, 2)};
+            keys[k] = (struct sort_key){
+                random_column(&space, &seed, rows, -5, random_spread(&seed), round % 4 < 2 ? 5 : 0),
+                random_below(&seed, 2)};
         if (round % 5 == 0) /* nearly in order, as traces are */
             keys[0].column = column_formula(&space, column_sequence(&space, rows), OP_ADD,
                                             random_column(&space, &seed, rows, 0, 6, 0));
