@@ -8,7 +8,6 @@
 #include "importers/importer.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 const char *capture_operand(const struct command_line *line)
 {
@@ -51,17 +50,10 @@ static bool open_input(struct input *input, const char *path, const struct captu
     if (!nsys_report_probe(input))
         return !options->sqlite ||
                error_usage(err, "--sqlite is for a .nsys-rep or .qdrep input, which %s is not", path);
-    char *export = nsys_report_export(input, options->sqlite, options->import_afresh, err);
-    bool is_for_once = input->is_temporary && !options->sqlite;
-    input_close(input);
-    bool ok = export && input_open(input, export, err);
-    if (ok && is_for_once) { /* no later command could find a piped report's export */
-        struct input kept = *input;
-        ok = input_unpack(&kept, input, err);
-        input_close(&kept);
-        unlink(export);
-    }
-    free(export);
+    struct input report = *input;
+    *input = (struct input){0};
+    bool ok = nsys_report_open(&report, options->sqlite, options->import_afresh, input, err);
+    input_close(&report);
     return ok;
 }
 
@@ -151,14 +143,15 @@ struct warnings {
     struct warning {
         const char *first_speaker;
         size_t speakers;
-    } *list;
+    } * list;
     size_t capacity;
 };
 
 static void hear_warning(void *context, const char *message, bool lost)
 {
     struct warnings *warnings = context;
-    size_t known = warnings->messages.count, number = (size_t)dictionary_add_string(&warnings->messages, message);
+    size_t known = warnings->messages.count,
+           number = (size_t)dictionary_add_string(&warnings->messages, message);
     warnings->capture->lost_data |= lost;
     warnings->list = memory_reserve(warnings->list, &warnings->capacity, number + 1, sizeof *warnings->list);
     if (number == known)

@@ -57,7 +57,7 @@ static const char *last_line(int log, struct pool *pool)
 static bool run_nsys(const char *nsys, const struct input *input, const char *output, struct pool *pool,
                      struct error *err)
 {
-    const char *report = input->files[0].path;
+    const char *report = input->copy ? input->copy->path : input->files[0].path;
     const char *words[] = {nsys,
                            "export",
                            "--type",
@@ -90,28 +90,59 @@ static bool run_nsys(const char *nsys, const struct input *input, const char *ou
     return ok;
 }
 
-static bool make_export(const struct input *input, const char *output, struct pool *pool, struct error *err)
+static bool fail_without_nsys(const struct input *input, struct error *err)
+{
+    return error_set(err,
+                     "%s: is an Nsight Systems report, a closed format; where nsys is installed, run "
+                     "`nsys export --type sqlite` on it, and give gpuan the result",
+                     input->path);
+}
+
+static bool show_to_nsys(const struct input *input, struct temporary *file, struct error *err)
+{
+    return !file || temporary_name(file) ||
+           error_set(err, "%s: cannot make a file for nsys in %s: %s; free some space there", input->path,
+                     file->folder, strerror(errno));
+}
+
+static bool export_into(const struct input *input, struct temporary *draft, struct pool *pool,
+                        struct error *err)
 {
     const char *nsys = find_nsys(pool);
-    if (!nsys || !output)
-        return error_set(err,
-                         "%s: is an Nsight Systems report, a closed format; where nsys is installed, run "
-                         "`nsys export --type sqlite` on it, and give gpuan the result",
-                         input->path);
-    if (input_contains(input, output))
-        return error_set(err, "%s: is the input; choose another --sqlite", output);
+    if (!nsys)
+        return fail_without_nsys(input, err);
     console_notice("exporting %s with %s", input->path, nsys);
     struct input plain = {0};
-    struct whole_file file;
+    const struct input *report = input->is_compressed ? &plain : input;
     bool ok = (!input->is_compressed || input_unpack(input, &plain, err)) &&
-              whole_file_open(&file, output, true, NULL, err) &&
-              whole_file_close(&file,
-                               file.draft_path ? run_nsys(nsys, input->is_compressed ? &plain : input,
-                                                          file.draft_path, pool, err)
-                                               : error_set(err, "%s: is not a file", output),
-                               err);
+              show_to_nsys(input, report->copy, err) && show_to_nsys(input, draft, err) &&
+              run_nsys(nsys, report, draft->path, pool, err) && input_check_unchanged(input, err);
     input_close(&plain);
     return ok;
+}
+
+static bool make_export(const struct input *input, const char *output, struct pool *pool, struct error *err)
+{
+    if (!output)
+        return fail_without_nsys(input, err);
+    if (input_contains(input, output))
+        return error_set(err, "%s: is the input; choose another --sqlite", output);
+    struct whole_file file;
+    return whole_file_open(&file, output, true, NULL, err) &&
+           whole_file_close(&file,
+                            file.draft ? export_into(input, file.draft, pool, err)
+                                       : error_set(err, "%s: is not a file", output),
+                            err);
+}
+
+static bool open_for_once(const struct input *report, struct input *export, struct pool *pool,
+                          struct error *err)
+{
+    struct temporary *file = input_make_temporary(report->path, err);
+    if (file && export_into(report, file, pool, err))
+        return input_adopt(export, report->path, file, err);
+    temporary_close(file);
+    return false;
 }
 
 static bool is_up_to_date(const char *export, const char *report)
@@ -123,22 +154,26 @@ static bool is_up_to_date(const char *export, const char *report)
                 : exported.st_mtim.tv_nsec >= reported.st_mtim.tv_nsec);
 }
 
-char *nsys_report_export(const struct input *input, const char *chosen, bool afresh, struct error *err)
+static bool open_lasting(const struct input *report, const char *chosen, bool afresh, struct input *export,
+                         struct pool *pool, struct error *err)
+{
+    const char *beside = pool_format(pool, "%s.sqlite", capture_stem(report->path, pool));
+    if (!chosen && (!afresh || !find_nsys(pool)) && !input_contains(report, beside) &&
+        is_up_to_date(beside, report->path))
+        return input_open(export, beside, err);
+    char *path = chosen ? memory_string(chosen) : cache_file_in_user_folder(report->identity, ".sqlite");
+    bool ok = ((!afresh && path && access(path, F_OK) == 0) || make_export(report, path, pool, err)) &&
+              input_open(export, path, err);
+    free(path);
+    return ok;
+}
+
+bool nsys_report_open(const struct input *report, const char *chosen, bool afresh, struct input *export,
+                      struct error *err)
 {
     struct pool pool = {0};
-    const char *beside = pool_format(&pool, "%s.sqlite", capture_stem(input->path, &pool));
-    char *export = chosen ? memory_string(chosen) : NULL;
-    if (!chosen && (!afresh || !find_nsys(&pool)) && !input_contains(input, beside) &&
-        is_up_to_date(beside, input->path)) {
-        export = memory_string(beside);
-    } else {
-        if (!chosen)
-            export = cache_file_in_user_folder(input->identity, ".sqlite");
-        if ((afresh || !export || access(export, F_OK) != 0) && !make_export(input, export, &pool, err)) {
-            free(export);
-            export = NULL;
-        }
-    }
+    bool ok = report->is_temporary && !chosen ? open_for_once(report, export, &pool, err)
+                                              : open_lasting(report, chosen, afresh, export, &pool, err);
     pool_clear(&pool);
-    return export;
+    return ok;
 }

@@ -6,9 +6,10 @@
 
 bool nsys_report_probe(const struct input *input);
 
-/* The path of an SQLite export of the report, for the caller to free. That is `chosen` if given, or else
- * an up-to-date export beside the report, or else one in the user's cache folder. Runs nsys to make it
- * if it is missing, or if `afresh`. */
-char *nsys_report_export(const struct input *input, const char *chosen, bool afresh, struct error *err);
+/* Opens an SQLite export of the report. That is `chosen` if given, or else an up-to-date export beside the
+ * report, or else one in the user's cache folder. Runs nsys to make it if it is missing, or if `afresh`.
+ * No later command could find a piped report's export, so unless it is chosen, that is a temporary file. */
+bool nsys_report_open(const struct input *report, const char *chosen, bool afresh, struct input *export,
+                      struct error *err);
 
 #endif

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 enum { PACKED_BYTES = 128 * 1024, GZIP_WINDOW_BITS = 16 + MAX_WBITS, MAX_ZSTD_WINDOW_LOG = 27 };
 enum compression { PLAIN, GZIP, ZSTD };
@@ -22,6 +23,7 @@ struct byte_source {
     ZSTD_DStream *zstd;
     bool is_between_streams; /* so the file may end here */
     bool has_ended;
+    bool lacks_memory; /* which is no fault of the file */
     char fault[160];
     uint64_t position;
     ZSTD_inBuffer waiting;
@@ -52,6 +54,11 @@ static bool refill(struct byte_source *source, struct error *err)
            error_set(err, "%s: cannot read: %s; run the command again", source->name, strerror(errno));
 }
 
+static bool fail_for_memory(const struct byte_source *source, struct error *err)
+{
+    return error_set(err, "%s: out of memory; free some and run the command again", source->name);
+}
+
 static bool start(struct byte_source *source, struct error *err)
 {
     if (!refill(source, err))
@@ -62,7 +69,7 @@ static bool start(struct byte_source *source, struct error *err)
         ZSTD_DCtx_setParameter(source->zstd, ZSTD_d_windowLogMax, MAX_ZSTD_WINDOW_LOG);
     bool ok = source->compression == GZIP ? inflateInit2(&source->gzip, GZIP_WINDOW_BITS) == Z_OK
                                           : source->compression == PLAIN || source->zstd;
-    return ok || error_set(err, "%s: out of memory", source->name);
+    return ok || fail_for_memory(source, err);
 }
 
 struct byte_source *byte_source_open(const char *path, const char *name, struct error *err)
@@ -100,6 +107,7 @@ static void inflate_some(struct byte_source *source, ZSTD_outBuffer *out)
     in->pos = (size_t)(gzip->next_in - source->packed);
     out->pos = (size_t)(gzip->next_out - (unsigned char *)out->dst);
     source->is_between_streams = status == Z_STREAM_END;
+    source->lacks_memory = status == Z_MEM_ERROR;
     if (status == Z_STREAM_END)
         inflateReset(gzip);
     else if (status != Z_OK && status != Z_BUF_ERROR)
@@ -120,6 +128,7 @@ static void decode_some(struct byte_source *source, ZSTD_outBuffer *out)
     } else if (in->pos < in->size || !source->is_between_streams) {
         size_t status = ZSTD_decompressStream(source->zstd, out, in);
         source->is_between_streams = status == 0;
+        source->lacks_memory = ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation;
         if (ZSTD_isError(status))
             end_with_fault(source, "unreadable", ZSTD_getErrorName(status));
     }
@@ -133,6 +142,8 @@ bool byte_source_read(struct byte_source *source, void *bytes, size_t size, size
             return false;
         size_t before = out.pos;
         decode_some(source, &out);
+        if (source->lacks_memory)
+            return fail_for_memory(source, err);
         if (source->waiting.size || out.pos > before || source->has_ended)
             continue;
         source->has_ended = true;

@@ -2,7 +2,6 @@
 
 #include "engine/base/byte_source.h"
 #include "engine/base/memory.h"
-#include "engine/base/temporary.h"
 #include "engine/base/whole_file.h"
 
 #include <errno.h>
@@ -49,11 +48,12 @@ static bool examine(struct input_file *file, unsigned char *head, size_t *head_s
     }
     unsigned char tail[INPUT_HEAD_BYTES];
     off_t tail_at = status.st_size > INPUT_HEAD_BYTES ? status.st_size - INPUT_HEAD_BYTES : 0;
-    ssize_t got_head = pread(fd, head, INPUT_HEAD_BYTES, 0), got_tail = pread(fd, tail, sizeof tail, tail_at);
+    ssize_t got_head = pread(fd, head, INPUT_HEAD_BYTES, 0);
+    ssize_t got_tail = got_head < 0 ? -1 : pread(fd, tail, sizeof tail, tail_at);
     int cause = errno;
     close(fd);
     if (got_head < 0 || got_tail < 0)
-        return error_set(err, "%s: cannot read: %s", file->path, strerror(cause));
+        return error_set(err, "%s: cannot read: %s; check the disk", file->path, strerror(cause));
     *head_size = (size_t)got_head;
     file->size = (uint64_t)status.st_size;
     uint64_t contents = XXH3_64bits_withSeed(tail, (size_t)got_tail, XXH3_64bits(head, *head_size));
@@ -101,25 +101,39 @@ static bool read_unpacked(void *source, void *bytes, size_t size, size_t *got, s
     return byte_source_read(source, bytes, size, got, err);
 }
 
+struct temporary *input_make_temporary(const char *name, struct error *err)
+{
+    struct temporary *file = temporary_create(NULL);
+    if (!file)
+        error_fill(err, ERROR_FAILED,
+                   "%s: cannot make a temporary file: %s; set TMPDIR to a folder with room", name,
+                   strerror(errno));
+    return file;
+}
+
+static bool add_temporary(struct input *input, struct temporary *file, struct error *err)
+{
+    input->is_temporary = true;
+    input->copy = file;
+    return add_file(input, memory_string(file->path), false, err);
+}
+
 static bool add_temporary_copy(struct input *input, byte_reader *reader, void *source, struct error *err)
 {
-    const char *folder = getenv("TMPDIR");
-    char *path = memory_format("%s/gpuan-input-XXXXXX", folder && *folder == '/' ? folder : "/tmp");
-    int fd = temporary_create(path);
+    struct temporary *file = input_make_temporary(input->path, err);
+    if (!file)
+        return false;
     char *bytes = memory_resize(NULL, COPY_BYTES, 1);
-    bool ok =
-        fd >= 0 || error_set(err, "%s: cannot make a temporary file: %s; set TMPDIR to a folder with room",
-                             input->path, strerror(errno));
+    bool ok = true;
     for (size_t got = COPY_BYTES; ok && got == COPY_BYTES;)
-        ok = reader(source, bytes, COPY_BYTES, &got, err) && write_all(fd, bytes, got, path, err);
+        ok = reader(source, bytes, COPY_BYTES, &got, err) &&
+             (write_all(file->fd, bytes, got, file->folder, err) ||
+              error_set(err, "%s: cannot copy it to %s: %s; set TMPDIR to a folder with room", input->path,
+                        file->folder, strerror(errno)));
     free(bytes);
-    if (fd >= 0)
-        close(fd);
-    input->is_temporary = ok;
     if (ok)
-        return add_file(input, path, false, err);
-    temporary_forget(path, true);
-    free(path);
+        return add_temporary(input, file, err);
+    temporary_close(file);
     return false;
 }
 
@@ -166,8 +180,9 @@ static bool add_file_and_parts(struct input *input, const char *path, struct err
     struct dirent **parts = NULL;
     int part_count = scandir(folder, &parts, input_is_part_name, alphasort);
     bool ok = true;
-    if (part_count < 0 && errno == EACCES && access(path, F_OK) == 0)
-        ok = error_set(err, "%s: %s; it holds part of the capture", folder, strerror(EACCES));
+    int cause = part_count < 0 ? errno : 0;
+    if (cause && access(folder, F_OK) == 0 && cause != ENOTDIR)
+        ok = error_set(err, "%s: %s; it holds part of the capture", folder, strerror(cause));
     else if (part_count <= 0 || access(path, F_OK) == 0)
         ok = add_file(input, memory_string(path), false, err);
     for (int i = 0; i < part_count; i++) {
@@ -190,11 +205,8 @@ bool input_is_stream(const char *path)
     return is_standard_input(path) || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
 }
 
-bool input_open(struct input *input, const char *path, struct error *err)
+static bool finish_opening(struct input *input, bool ok, struct error *err)
 {
-    bool is_standard = is_standard_input(path);
-    *input = (struct input){.path = memory_string(is_standard ? "stdin" : path)};
-    bool ok = input_is_stream(path) ? add_pipe(input, is_standard ? "-" : path, err) : add_file_and_parts(input, path, err);
     if (ok && byte_source_is_compressed(input->head, input->head_size))
         ok = unpack_head(input, err);
     if (ok && !input->head_size)
@@ -204,14 +216,32 @@ bool input_open(struct input *input, const char *path, struct error *err)
     return ok;
 }
 
+bool input_adopt(struct input *input, const char *name, struct temporary *file, struct error *err)
+{
+    *input = (struct input){.path = memory_string(name)};
+    return finish_opening(input, add_temporary(input, file, err), err);
+}
+
+bool input_open(struct input *input, const char *path, struct error *err)
+{
+    bool is_standard = is_standard_input(path);
+    *input = (struct input){.path = memory_string(is_standard ? "stdin" : path)};
+    bool ok = input_is_stream(path) ? add_pipe(input, is_standard ? "-" : path, err)
+                                    : add_file_and_parts(input, path, err);
+    return finish_opening(input, ok, err);
+}
+
 bool input_check_unchanged(const struct input *input, struct error *err)
 {
     struct input_file now = input->files[0];
     unsigned char head[INPUT_HEAD_BYTES];
     size_t head_size;
-    if (now.is_part || (examine(&now, head, &head_size, err) && now.stamp == input->files[0].stamp))
+    if (now.is_part || input->is_temporary)
         return true;
-    return error_set(err, "%s: the file changed while it was being read; run the command again", input->path);
+    return examine(&now, head, &head_size, err) &&
+           (now.stamp == input->files[0].stamp ||
+            error_set(err, "%s: the file changed while it was being read; run the command again",
+                      input->path));
 }
 
 bool input_contains(const struct input *input, const char *path)
@@ -228,8 +258,7 @@ bool input_contains(const struct input *input, const char *path)
 
 void input_close(struct input *input)
 {
-    if (input->is_temporary)
-        temporary_forget(input->files[0].path, true);
+    temporary_close(input->copy);
     for (size_t i = 0; i < input->file_count; i++)
         free(input->files[i].path);
     free(input->files);

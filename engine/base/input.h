@@ -2,7 +2,7 @@
 #ifndef GPUAN_BASE_INPUT_H
 #define GPUAN_BASE_INPUT_H
 
-#include "engine/base/error.h"
+#include "engine/base/temporary.h"
 
 #include <dirent.h>
 #include <stddef.h>
@@ -28,7 +28,8 @@ struct input {
     size_t head_size;
     uint64_t identity; /* changes when any file does */
     bool is_compressed;
-    bool is_temporary; /* the file is a private copy, which closing deletes */
+    bool is_temporary;
+    struct temporary *copy; /* if so, the private file, which closing deletes */
 };
 
 /* A filter for scandir, in a folder of parts. */
@@ -42,6 +43,10 @@ bool input_is_stream(const char *path);
 bool input_open(struct input *input, const char *path, struct error *err);
 /* Opens a decompressed temporary copy of `packed`, under the same name. */
 bool input_unpack(const struct input *packed, struct input *plain, struct error *err);
+/* Opens `file` under `name`. The input takes the file, even on failure. */
+bool input_adopt(struct input *input, const char *name, struct temporary *file, struct error *err);
+/* A new temporary file for the sake of the input `name`. */
+struct temporary *input_make_temporary(const char *name, struct error *err);
 /* Fails if the named file is no longer what was opened. Parts only grow, so they are not checked. */
 bool input_check_unchanged(const struct input *input, struct error *err);
 /* Whether `path` names one of the input's files, by any spelling or link. */

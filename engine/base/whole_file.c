@@ -1,11 +1,9 @@
 #include "engine/base/whole_file.h"
 
 #include "engine/base/memory.h"
-#include "engine/base/temporary.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -26,14 +24,14 @@ static bool cannot_write(const char *name, struct error *err)
 static int open_draft(struct whole_file *file, mode_t mode)
 {
     const char *slash = strrchr(file->path, '/');
-    int folder_size = slash ? (int)(slash + 1 - file->path) : 0;
-    file->draft_path =
-        memory_format("%s%.*s.gpuan-draft-XXXXXX", slash == NULL || *file->path != '/' ? "./" : "",
-                      folder_size, file->path);
-    int fd = temporary_create(file->draft_path);
-    if (fd >= 0)
-        fchmod(fd, mode);
-    return fd;
+    char *folder = memory_format("%s%.*s", *file->path == '/' ? "" : "./",
+                                 slash ? (int)(slash + 1 - file->path) : 0, file->path);
+    file->draft = temporary_create(folder);
+    free(folder);
+    if (!file->draft)
+        return -1;
+    fchmod(file->draft->fd, mode);
+    return file->draft->fd;
 }
 
 bool whole_file_open(struct whole_file *file, const char *path, bool overwrite, const char *overwrite_flag,
@@ -44,6 +42,8 @@ bool whole_file_open(struct whole_file *file, const char *path, bool overwrite, 
     if (exists && S_ISREG(status.st_mode) && !overwrite)
         return error_set(err, "%s: already exists; pass %s to replace it", path, overwrite_flag);
     char *target = exists && S_ISREG(status.st_mode) ? realpath(path, NULL) : NULL; /* write through a link */
+    if (exists && S_ISREG(status.st_mode) && !target)
+        return cannot_write(path, err);
     *file = (struct whole_file){.path = target ? target : memory_string(path), .overwrite = overwrite};
     mode_t mask = umask(0);
     umask(mask);
@@ -54,30 +54,20 @@ bool whole_file_open(struct whole_file *file, const char *path, bool overwrite, 
     if (file->fd >= 0)
         return true;
     cannot_write(path, err);
-    free(file->draft_path);
     free(file->path);
     return false;
 }
 
-static bool publish(const struct whole_file *file)
-{
-    if (!file->overwrite &&
-        renameat2(AT_FDCWD, file->draft_path, AT_FDCWD, file->path, RENAME_NOREPLACE) == 0)
-        return true;
-    /* Network file systems lack RENAME_NOREPLACE. */
-    return (file->overwrite || errno != EEXIST) && rename(file->draft_path, file->path) == 0;
-}
-
 bool whole_file_close(struct whole_file *file, bool ok, struct error *err)
 {
-    if (ok && file->draft_path && fdatasync(file->fd) != 0 && errno != EINVAL)
+    if (!file->draft) {
+        if (close(file->fd) != 0 && ok)
+            ok = cannot_write(file->path, err);
+    } else if (ok && ((fdatasync(file->fd) != 0 && errno != EINVAL) ||
+                      !temporary_publish(file->draft, file->path, file->overwrite))) {
         ok = cannot_write(file->path, err);
-    if (close(file->fd) != 0 && ok)
-        ok = cannot_write(file->path, err);
-    if (ok && file->draft_path && !publish(file))
-        ok = cannot_write(file->path, err);
-    temporary_forget(file->draft_path, !ok);
-    free(file->draft_path);
+    }
+    temporary_close(file->draft);
     free(file->path);
     return ok;
 }

@@ -1,14 +1,14 @@
-/* An output file that appears whole or not at all: it is written under a hidden name, then renamed. */
+/* An output file that appears whole or not at all: it is a temporary file until then. */
 #ifndef GPUAN_BASE_WHOLE_FILE_H
 #define GPUAN_BASE_WHOLE_FILE_H
 
-#include "engine/base/error.h"
+#include "engine/base/temporary.h"
 
 #include <stddef.h>
 
 struct whole_file {
     char *path;
-    char *draft_path; /* NULL when `path` is a device or pipe, which is written directly */
+    struct temporary *draft; /* NULL when `path` is a device or pipe, which is written directly */
     int fd;
     bool overwrite;
 };

@@ -1,4 +1,5 @@
 #include "engine/base/buffer.h"
+#include "engine/base/private_database.h"
 #include "engine/base/tuple_set.h"
 #include "engine/store/export.h"
 #include "engine/table/group.h"
@@ -18,8 +19,8 @@ struct sqlite_export {
 static bool check(const struct sqlite_export *export, int status, struct error *err)
 {
     return status == SQLITE_OK || status == SQLITE_DONE ||
-           error_set(err, "%s: cannot write: %s; free some space or write elsewhere", export->path,
-                     sqlite3_errmsg(export->db));
+           error_set(err, "%s: cannot write: %s; %s", export->path, sqlite3_errmsg(export->db),
+                     status == SQLITE_NOMEM ? "free some memory" : "free some space or write elsewhere");
 }
 
 static bool create_schema(const struct sqlite_export *export, struct error *err)
@@ -122,15 +123,15 @@ static bool write_strings(const struct sqlite_export *export, struct error *err)
 
 bool export_sqlite(struct store *store, const struct whole_file *file, struct error *err)
 {
-    if (!file->draft_path)
+    if (!file->draft)
         return error_set(err, "%s: a database cannot be written to a pipe or device; name a file",
                          file->path);
     struct sqlite_export export = {
         .store = store, .path = file->path, .strings.width = 1, .scratch.texts = store_texts(store)};
     bool ok = store_import(store, ALL_KINDS, err) &&
               check(&export,
-                    sqlite3_open_v2(file->draft_path, &export.db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
-                                    NULL),
+                    sqlite3_open_v2(file->draft->path, &export.db,
+                                    SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, private_database_vfs()),
                     err) &&
               create_schema(&export, err);
     for (enum event_kind kind = 0; ok && kind < EVENT_KIND_COUNT; kind++) {
