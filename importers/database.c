@@ -1,7 +1,10 @@
 #include "importers/database.h"
 
 #include "engine/base/buffer.h"
+#include "engine/base/private_database.h"
+#include "schema/events.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -13,12 +16,17 @@ enum {
     HEADER_READ_VERSION = 19,
     HEADER_CHANGE_COUNTER = 24,
     HEADER_PAGE_COUNT = 28,
+    HEADER_USER_VERSION = 60,
     HEADER_APPLICATION_ID = 68,
     HEADER_VALID_FOR = 92,
     HEADER_SIZE = 100,
 };
 
 enum { READ_VERSION_WAL = 2, BUSY_WAIT_MS = 5000 };
+
+/* Work is counted in SQLite's instructions. A real export takes less than one for each of its bytes. */
+enum { WORK_A_BYTE = 200, WORK_A_TEXT_BYTE = 20, STEPS_A_CHECK = 1000 };
+enum { MAX_VALUE_BYTES = 64 << 20, MAX_STATEMENT_BYTES = 1 << 20 };
 
 #define REMEDY_DAMAGED "export or copy it again"
 
@@ -41,6 +49,11 @@ uint32_t database_application_id(const struct input *input)
     return header_word(input, HEADER_APPLICATION_ID);
 }
 
+uint32_t database_user_version(const struct input *input)
+{
+    return header_word(input, HEADER_USER_VERSION);
+}
+
 /* The least size that the header promises. */
 static uint64_t promised_size(const struct input *input)
 {
@@ -51,13 +64,15 @@ static uint64_t promised_size(const struct input *input)
     return size > HEADER_SIZE ? size : HEADER_SIZE;
 }
 
-static bool has_write_ahead_log(const char *path)
+/* The size of the file that SQLite would look for beside `path`: 0 if there is none, and -1 if it is
+ * something, such as a pipe, that could keep SQLite waiting. */
+static int64_t companion_size(const char *path, const char *suffix)
 {
     struct stat status;
-    char *log = memory_format("%s-wal", path);
-    bool found = stat(log, &status) == 0 && status.st_size > 0;
-    free(log);
-    return found;
+    char *name = memory_format("%s%s", path, suffix);
+    bool found = stat(name, &status) == 0;
+    free(name);
+    return !found ? 0 : S_ISREG(status.st_mode) ? status.st_size : -1;
 }
 
 /* An ordinary reader of a database in WAL mode creates -wal and -shm files. With no log to read,
@@ -73,15 +88,78 @@ static char *make_uri(const struct input *input, const char *absolute_path, bool
         else
             buffer_byte(&uri, *at);
     }
-    if (has_log)
+    if (input->is_temporary)
+        buffer_format(&uri, "?immutable=1&vfs=%s", private_database_vfs());
+    else if (has_log)
         buffer_text(&uri, "?vfs=unix-none");
     else if (input->head[HEADER_READ_VERSION] == READ_VERSION_WAL)
         buffer_text(&uri, "?immutable=1");
     return buffer_string(&uri);
 }
 
-static bool begin_reading(sqlite3 *db, bool has_log)
+static bool spend(struct database *database, uint64_t work)
 {
+    database->work_left -= work < database->work_left ? work : database->work_left;
+    return database->work_left > 0;
+}
+
+/* Pages that point to one another can make a small table endless. */
+static int must_stop(void *database)
+{
+    return !spend(database, STEPS_A_CHECK);
+}
+
+static char *column_key(const char *table, const char *column)
+{
+    char *key = memory_format("%s.%s", table, column);
+    for (char *at = key; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return key;
+}
+
+/* Reading a generated column would run the file's own expression, and no setting turns that off. */
+static int authorize(void *context, int action, const char *table, const char *column, const char *schema,
+                     const char *trigger)
+{
+    (void)schema, (void)trigger;
+    struct database *database = context;
+    if (action != SQLITE_READ || !database->generated.count)
+        return SQLITE_OK;
+    char *key = column_key(table, column);
+    bool is_generated = dictionary_find(&database->generated, key) != VALUE_NULL;
+    free(key);
+    return is_generated ? SQLITE_DENY : SQLITE_OK;
+}
+
+/* Such a column has the word AS in its table's definition. */
+static bool forbid_generated_columns(struct database *database)
+{
+    static const char place[] = "list of tables";
+    sqlite3_stmt *query = NULL;
+    if (sqlite3_prepare_v2(database->db,
+                           "WITH t AS (SELECT CAST(type AS TEXT) AS type, CAST(name AS TEXT) AS name,"
+                           " CAST(sql AS TEXT) AS sql FROM sqlite_master)"
+                           " SELECT t.name, c.name FROM t CROSS JOIN pragma_table_xinfo(t.name) AS c"
+                           " WHERE t.type LIKE 'table' AND t.sql NOT LIKE 'CREATE VIRTUAL %'"
+                           " AND t.sql GLOB '*[^A-Za-z_][Aa][Ss][^A-Za-z_]*' AND c.hidden = 2",
+                           -1, &query, NULL) != SQLITE_OK)
+        return database_fail(database, place);
+    while (database_step(database, query, place)) {
+        const char *table = database_text(database, sqlite3_column_value(query, 0)),
+                   *column = database_text(database, sqlite3_column_value(query, 1));
+        char *key = table && column ? column_key(table, column) : NULL;
+        if (key)
+            dictionary_add_string(&database->generated, key);
+        free(key);
+    }
+    sqlite3_finalize(query);
+    sqlite3_set_authorizer(database->db, authorize, database);
+    return !database->has_failed;
+}
+
+static bool begin_reading(struct database *database, bool has_log)
+{
+    sqlite3 *db = database->db;
     static const struct {
         int option, value;
     } options[] = {
@@ -93,61 +171,120 @@ static bool begin_reading(sqlite3 *db, bool has_log)
         if (sqlite3_db_config(db, options[i].option, options[i].value, NULL) != SQLITE_OK)
             return false;
     sqlite3_drop_modules(db, NULL);
+    sqlite3_limit(db, SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES);
+    sqlite3_limit(db, SQLITE_LIMIT_SQL_LENGTH, MAX_STATEMENT_BYTES);
+    sqlite3_progress_handler(db, STEPS_A_CHECK, must_stop, database);
     sqlite3_busy_timeout(db, BUSY_WAIT_MS);
     if (has_log && sqlite3_exec(db, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL) != SQLITE_OK)
         return false;
-    return sqlite3_exec(db, "PRAGMA cell_size_check = ON; BEGIN; SELECT count(*) FROM sqlite_master", NULL,
+    return sqlite3_exec(db, "PRAGMA cell_size_check = ON; BEGIN; SELECT 1 FROM sqlite_master LIMIT 1", NULL,
                         NULL, NULL) == SQLITE_OK;
 }
 
-sqlite3 *database_open(const struct input *input, struct error *err)
+static bool connect_to(struct database *database, const char *path)
 {
-    char *path = realpath(input->files[0].path, NULL);
-    if (!path) {
-        error_fill(err, ERROR_FAILED, "%s: %s; check the path", input->path, strerror(errno));
-        return NULL;
-    }
-    sqlite3 *db = NULL;
-    bool has_log = has_write_ahead_log(path);
-    char *uri = make_uri(input, path, has_log);
-    if (!has_log && input->files[0].size < promised_size(input)) {
-        error_fill(err, ERROR_FAILED,
-                   "%s: the database is cut short, at byte %" PRIu64 " of %" PRIu64 "; " REMEDY_DAMAGED,
-                   input->path, input->files[0].size, promised_size(input));
-    } else if (sqlite3_open_v2(uri, &db, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX,
-                               NULL) != SQLITE_OK ||
-               !begin_reading(db, has_log)) {
-        database_fail(db, input, "list of tables", err);
-        sqlite3_close(db);
-        db = NULL;
-    }
+    const struct input *input = database->input;
+    int64_t log_size = companion_size(path, "-wal");
+    if (log_size < 0 || companion_size(path, "-journal") < 0)
+        return error_set(&database->failure, "%s: %s%s is not an ordinary file; remove it", input->path, path,
+                         log_size < 0 ? "-wal" : "-journal");
+    if (!log_size && input->files[0].size < promised_size(input))
+        return error_set(&database->failure,
+                         "%s: the database is cut short, at byte %" PRIu64 " of %" PRIu64 "; " REMEDY_DAMAGED,
+                         input->path, input->files[0].size, promised_size(input));
+    database->work_left = (input->files[0].size + (uint64_t)log_size) * WORK_A_BYTE;
+    char *uri = make_uri(input, path, log_size > 0);
+    bool ok =
+        sqlite3_open_v2(uri, &database->db, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX,
+                        NULL) == SQLITE_OK &&
+        begin_reading(database, log_size > 0);
     free(uri);
-    free(path);
-    return db;
+    return ok || database_fail(database, "list of tables");
 }
 
-static bool query_has_row(sqlite3 *db, const char *sql, const char *first, const char *second)
+static bool open_unguarded(struct database *database, const struct input *input)
+{
+    *database = (struct database){.input = input};
+    char *path =
+        input->is_temporary ? memory_string(input->files[0].path) : realpath(input->files[0].path, NULL);
+    bool ok = path ? connect_to(database, path)
+                   : error_set(&database->failure, "%s: %s; check the path", input->path, strerror(errno));
+    database->has_failed = !ok;
+    free(path);
+    return ok;
+}
+
+bool database_open(struct database *database, const struct input *input)
+{
+    return open_unguarded(database, input) && forbid_generated_columns(database);
+}
+
+bool database_close(struct database *database, bool ok, struct error *err)
+{
+    sqlite3_close(database->db);
+    dictionary_free(&database->generated);
+    if (database->has_failed)
+        *err = database->failure;
+    return ok && !database->has_failed;
+}
+
+sqlite3_stmt *database_prepare(struct database *database, const char *sql, const char *place)
 {
     sqlite3_stmt *query = NULL;
-    bool found = sqlite3_prepare_v2(db, sql, -1, &query, NULL) == SQLITE_OK &&
-                 sqlite3_bind_text(query, 1, first, -1, SQLITE_STATIC) == SQLITE_OK &&
-                 (!second || sqlite3_bind_text(query, 2, second, -1, SQLITE_STATIC) == SQLITE_OK) &&
-                 sqlite3_step(query) == SQLITE_ROW;
+    if (sqlite3_prepare_v2(database->db, sql, -1, &query, NULL) != SQLITE_OK &&
+        sqlite3_errcode(database->db) != SQLITE_ERROR)
+        database_fail(database, place);
+    return query;
+}
+
+bool database_step(struct database *database, sqlite3_stmt *query, const char *place)
+{
+    int status = query && !database->has_failed ? sqlite3_step(query) : SQLITE_DONE;
+    return status == SQLITE_ROW || (status != SQLITE_DONE && database_fail(database, place));
+}
+
+static bool query_has_row(struct database *database, const char *sql, const char *first, const char *second)
+{
+    static const char place[] = "list of tables";
+    sqlite3_stmt *query = NULL;
+    bool found = (sqlite3_prepare_v2(database->db, sql, -1, &query, NULL) == SQLITE_OK &&
+                  sqlite3_bind_text(query, 1, first, -1, SQLITE_STATIC) == SQLITE_OK &&
+                  (!second || sqlite3_bind_text(query, 2, second, -1, SQLITE_STATIC) == SQLITE_OK))
+                     ? database_step(database, query, place)
+                     : database_fail(database, place);
     sqlite3_finalize(query);
     return found;
 }
 
-bool database_has_table(sqlite3 *db, const char *table)
+bool database_has_table(struct database *database, const char *table)
 {
     return query_has_row(
-        db, "SELECT 1 FROM sqlite_master WHERE type = 'table' AND rootpage > 0 AND name = ? COLLATE NOCASE",
+        database,
+        "SELECT 1 FROM sqlite_master WHERE type = 'table' AND rootpage > 0 AND name = ? COLLATE NOCASE",
         table, NULL);
 }
 
-bool database_has_column(sqlite3 *db, const char *table, const char *column)
+bool database_has_column(struct database *database, const char *table, const char *column)
 {
-    return query_has_row(db, "SELECT 1 FROM pragma_table_info(?) WHERE name = ? COLLATE NOCASE", table,
+    return query_has_row(database, "SELECT 1 FROM pragma_table_xinfo(?) WHERE name = ? COLLATE NOCASE", table,
                          column);
+}
+
+bool database_probe(const struct input *input, database_test *is_of_format)
+{
+    if (!database_has_magic(input) || database_application_id(input) != 0)
+        return false;
+    struct database database;
+    struct error ignored;
+    bool found = open_unguarded(&database, input) && is_of_format(&database);
+    return !database_close(&database, true, &ignored) || found;
+}
+
+bool database_confirm(struct database *database, database_test *is_of_format, struct error *err)
+{
+    return is_of_format(database) ||
+           error_set(err, "%s: an I/O error or a lack of memory hid its format; run the command again",
+                     database->input->path);
 }
 
 static const char *remedy_for(int extended_code)
@@ -162,6 +299,8 @@ static const char *remedy_for(int extended_code)
     case SQLITE_PERM:
     case SQLITE_IOERR:
         return "check the disk and the file's permissions";
+    case SQLITE_AUTH:
+        return "gpuan runs no generated column, so " REMEDY_DAMAGED;
     case SQLITE_NOMEM:
         return "free some memory";
     default:
@@ -169,8 +308,34 @@ static const char *remedy_for(int extended_code)
     }
 }
 
-bool database_fail(sqlite3 *db, const struct input *input, const char *place, struct error *err)
+static bool note_failure(struct database *database, const char *place, const char *cause, int code)
 {
-    return error_set(err, "%s: %s: %s; %s", input->path, place, sqlite3_errmsg(db),
-                     remedy_for(sqlite3_extended_errcode(db)));
+    if (!database->has_failed)
+        error_fill(&database->failure, ERROR_FAILED, "%s: %s: %s; %s", database->input->path, place,
+                   !database->work_left ? "it takes more reading than the file's size can explain" : cause,
+                   remedy_for(code));
+    database->has_failed = true;
+    return false;
+}
+
+/* SQLite takes a read that fails with EIO for a damaged database. */
+bool database_fail(struct database *database, const char *place)
+{
+    int code = sqlite3_extended_errcode(database->db), cause = 0;
+    if (code == SQLITE_CORRUPT)
+        sqlite3_file_control(database->db, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
+    return cause ? note_failure(database, place, strerror(cause), SQLITE_IOERR)
+                 : note_failure(database, place, sqlite3_errmsg(database->db), code);
+}
+
+/* Rows that share their pages can make a small file give any amount of text. */
+const char *database_text(struct database *database, sqlite3_value *value)
+{
+    if (sqlite3_value_type(value) == SQLITE_NULL)
+        return NULL;
+    const char *text = (const char *)sqlite3_value_text(value);
+    if (text && spend(database, (uint64_t)sqlite3_value_bytes(value) * WORK_A_TEXT_BYTE))
+        return text;
+    note_failure(database, "its text", sqlite3_errstr(SQLITE_NOMEM), text ? SQLITE_CORRUPT : SQLITE_NOMEM);
+    return NULL;
 }

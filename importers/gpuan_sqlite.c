@@ -9,22 +9,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { USER_VERSION_OFFSET = 60, APPLICATION_ID_OFFSET = 68 };
-
-static uint32_t header_word(const struct input *input, size_t offset)
-{
-    const unsigned char *at = input->head + offset;
-    return (uint32_t)at[0] << 24 | (uint32_t)at[1] << 16 | (uint32_t)at[2] << 8 | at[3];
-}
-
 static bool probe(const struct input *input)
 {
-    return database_has_magic(input) && header_word(input, APPLICATION_ID_OFFSET) == DATABASE_APPLICATION_ID;
+    return database_has_magic(input) && database_application_id(input) == DATABASE_APPLICATION_ID;
 }
 
 /* The first column is the last row's number, for progress. A field that the file lacks, being older than the
  * field, reads as NULL. */
-static void write_query(sqlite3 *db, const struct event_type *type, struct buffer *sql)
+static void write_query(struct database *database, const struct event_type *type, struct buffer *sql)
 {
     buffer_format(sql, "SELECT (SELECT max(rowid) FROM %s_event)", type->name);
     for (size_t i = 0; i < type->field_count; i++) {
@@ -32,8 +24,7 @@ static void write_query(sqlite3 *db, const struct event_type *type, struct buffe
         const char *part = database_part_name(field->part);
         char table[64];
         snprintf(table, sizeof table, "%s_%s", type->name, part);
-        if (sqlite3_table_column_metadata(db, "main", table, field->name, NULL, NULL, NULL, NULL, NULL) !=
-            SQLITE_OK)
+        if (!database_has_column(database, table, field->name))
             buffer_text(sql, ", NULL");
         else
             buffer_format(sql, ", %s.\"%s\"", part, field->name);
@@ -45,25 +36,25 @@ static void write_query(sqlite3 *db, const struct event_type *type, struct buffe
 }
 
 struct reading {
-    const struct input *input;
     struct sink *sink;
-    sqlite3 *db;
+    struct database database;
     struct tuple_set string_ids;
     int64_t *texts; /* by number in string_ids */
     size_t text_capacity;
 };
 
-static bool read_strings(struct reading *reading, struct error *err)
+static bool read_strings(struct reading *reading)
 {
     sqlite3_stmt *select = NULL;
-    int status = sqlite3_prepare_v2(reading->db, "SELECT id, value FROM strings", -1, &select, NULL);
+    int status = sqlite3_prepare_v2(reading->database.db, "SELECT id, value FROM strings", -1, &select, NULL);
     while (select && (status = sqlite3_step(select)) == SQLITE_ROW) {
         size_t number = tuple_set_add(&reading->string_ids, &(int64_t){sqlite3_column_int64(select, 0)});
         reading->texts =
             memory_reserve(reading->texts, &reading->text_capacity, number + 1, sizeof *reading->texts);
-        reading->texts[number] = sink_string(reading->sink, (const char *)sqlite3_column_text(select, 1));
+        reading->texts[number] =
+            sink_string(reading->sink, database_text(&reading->database, sqlite3_column_value(select, 1)));
     }
-    bool ok = status == SQLITE_DONE || database_fail(reading->db, reading->input, "strings", err);
+    bool ok = status == SQLITE_DONE || database_fail(&reading->database, "strings");
     sqlite3_finalize(select);
     return ok;
 }
@@ -87,11 +78,11 @@ static bool read_kind(struct reading *reading, enum event_kind kind, struct erro
     struct buffer sql = {0};
     buffer_format(&sql, "%s_event", type->name);
     bool ok = true;
-    if (database_has_table(reading->db, buffer_string(&sql))) {
+    if (database_has_table(&reading->database, buffer_string(&sql))) {
         sql.size = 0;
-        write_query(reading->db, type, &sql);
+        write_query(&reading->database, type, &sql);
         sqlite3_stmt *select = NULL;
-        int status = sqlite3_prepare_v2(reading->db, buffer_string(&sql), -1, &select, NULL);
+        int status = sqlite3_prepare_v2(reading->database.db, buffer_string(&sql), -1, &select, NULL);
         for (uint64_t row = 0; ok && select && (status = sqlite3_step(select)) == SQLITE_ROW; row++) {
             union event event = event_unknown;
             for (size_t i = 0; i < type->field_count; i++)
@@ -100,7 +91,7 @@ static bool read_kind(struct reading *reading, enum event_kind kind, struct erro
             if (row % PROGRESS_ROWS == 0)
                 sink_progress(reading->sink, row, (uint64_t)sqlite3_column_int64(select, 0) + 1);
         }
-        ok = ok && (status == SQLITE_DONE || database_fail(reading->db, reading->input, type->view, err));
+        ok = ok && (status == SQLITE_DONE || database_fail(&reading->database, type->view));
         sqlite3_finalize(select);
     }
     buffer_free(&sql);
@@ -109,15 +100,14 @@ static bool read_kind(struct reading *reading, enum event_kind kind, struct erro
 
 static bool decode(const struct input *input, struct sink *sink, struct error *err)
 {
-    uint32_t version = header_word(input, USER_VERSION_OFFSET);
+    uint32_t version = database_user_version(input);
     if (version > DATABASE_VERSION)
         return error_set(err, "%s: needs database format %u; upgrade gpuan", input->path, version);
-    struct reading reading = {
-        .input = input, .sink = sink, .db = database_open(input, err), .string_ids.width = 1};
-    bool ok = reading.db && read_strings(&reading, err);
+    struct reading reading = {.sink = sink, .string_ids.width = 1};
+    bool ok = database_open(&reading.database, input) && read_strings(&reading);
     for (enum event_kind kind = 0; ok && kind < EVENT_KIND_COUNT; kind++)
         ok = !sink_wants(sink, kind) || read_kind(&reading, kind, err);
-    sqlite3_close(reading.db);
+    ok = database_close(&reading.database, ok, err);
     tuple_set_clear(&reading.string_ids);
     free(reading.texts);
     return ok;

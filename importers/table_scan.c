@@ -14,7 +14,7 @@ struct table_scan {
     struct column_map selected[TABLE_MAX_COLUMNS]; /* one for each argument of visit_row */
     union table_row blank;                         /* unknown but for the constants */
     int64_t missing_names;
-    bool failed; /* the export's error is filled in */
+    bool failed; /* the reader's error, or its database's, is filled in */
 };
 
 void pair_memo_put(struct pair_memo *memo, int64_t first, int64_t second, int64_t value)
@@ -45,17 +45,17 @@ void pair_memo_free(struct pair_memo *memo)
 static bool fail_in_table(struct table_reader *reader, const char *table)
 {
     char *place = memory_format("table %s", table);
-    database_fail(reader->db, reader->input, place, reader->err);
+    database_fail(&reader->database, place);
     free(place);
     return false;
 }
 
-static int64_t read_text(struct sink *sink, sqlite3_value *value, bool keep_empty)
+static int64_t read_text(struct table_reader *reader, sqlite3_value *value, bool keep_empty)
 {
-    const char *text = (const char *)sqlite3_value_text(value);
+    const char *text = database_text(&reader->database, value);
     if (!text || (!*text && !keep_empty))
         return VALUE_NULL;
-    return sink_text(sink, text, (size_t)sqlite3_value_bytes(value));
+    return sink_text(reader->sink, text, (size_t)sqlite3_value_bytes(value));
 }
 
 static int64_t read_object(sqlite3_value *value, int64_t *slot)
@@ -69,12 +69,12 @@ static int64_t read_object(sqlite3_value *value, int64_t *slot)
     return process_key(0, ids[0]);
 }
 
-static int64_t read_uuid(struct sink *sink, sqlite3_value *value)
+static int64_t read_uuid(struct table_reader *reader, sqlite3_value *value)
 {
     char spelled[UUID_TEXT_BYTES];
     bool is_binary = sqlite3_value_type(value) == SQLITE_BLOB && sqlite3_value_bytes(value) == UUID_BYTES;
     const char *text =
-        is_binary ? label_uuid(sqlite3_value_blob(value), spelled) : (const char *)sqlite3_value_text(value);
+        is_binary ? label_uuid(sqlite3_value_blob(value), spelled) : database_text(&reader->database, value);
     size_t size = text ? strlen(text) : 0;
     if (size < UUID_LENGTH)
         return VALUE_NULL;
@@ -84,27 +84,27 @@ static int64_t read_uuid(struct sink *sink, sqlite3_value *value)
     char uuid[UUID_LENGTH];
     for (size_t i = 0; i < UUID_LENGTH; i++)
         uuid[i] = (char)(text[i] >= 'A' && text[i] <= 'F' ? text[i] - 'A' + 'a' : text[i]);
-    return sink_text(sink, uuid, sizeof uuid);
+    return sink_text(reader->sink, uuid, sizeof uuid);
 }
 
 /* The string table also holds paths, symbols and the environment, so a string is read only when an event
  * refers to it. */
 static int64_t resolve_string(struct table_reader *reader, int64_t id)
 {
+    enum { ABSENT = -1 };
     int64_t text = pair_memo_get(&reader->strings, id, 0);
     sqlite3_stmt *query = reader->string_query;
-    if (text != VALUE_NULL || !query)
-        return text;
-    sqlite3_bind_int64(query, 1, id);
-    int status = sqlite3_step(query);
-    if (status == SQLITE_ROW) {
-        text = read_text(reader->sink, sqlite3_column_value(query, 0), true);
-        pair_memo_put(&reader->strings, id, 0, text);
-    } else if (status != SQLITE_DONE) {
-        reader->scan->failed = !fail_in_table(reader, reader->string_table);
+    if (text == VALUE_NULL && query) {
+        sqlite3_bind_int64(query, 1, id);
+        int status = sqlite3_step(query);
+        if (status == SQLITE_ROW)
+            text = read_text(reader, sqlite3_column_value(query, 0), true);
+        else if (status != SQLITE_DONE)
+            fail_in_table(reader, reader->string_table);
+        pair_memo_put(&reader->strings, id, 0, text == VALUE_NULL ? ABSENT : text);
+        sqlite3_reset(query);
     }
-    sqlite3_reset(query);
-    return text;
+    return text == ABSENT ? VALUE_NULL : text;
 }
 
 /* Asks for the type only where it matters, since this runs for every cell. */
@@ -169,11 +169,11 @@ static int64_t read_cell(struct table_reader *reader, const struct column_map *c
                          int64_t *slot)
 {
     if (column->form == AS_TEXT || column->form == AS_NONEMPTY_TEXT)
-        return read_text(reader->sink, value, column->form == AS_TEXT);
+        return read_text(reader, value, column->form == AS_TEXT);
     if (column->form == AS_OBJECT)
         return read_object(value, slot);
     if (column->form == AS_UUID)
-        return read_uuid(reader->sink, value);
+        return read_uuid(reader, value);
     int64_t number = read_integer(value);
     return number == VALUE_NULL ? number : convert_integer(reader, column, number, slot);
 }
@@ -193,7 +193,7 @@ static void visit_row(sqlite3_context *call, int count, sqlite3_value **values)
             *slot = read_cell(reader, column, values[i], slot);
     }
     const struct table_map *table = scan->table;
-    if (scan->failed ||
+    if (reader->database.has_failed ||
         !(table->visit ? table->visit(reader, &row, scan->context) : table_send(reader, table->kind, &row))) {
         scan->failed = true;
         sqlite3_result_error(call, "stopped", -1);
@@ -210,38 +210,34 @@ static void finish_rows(sqlite3_context *call)
 bool table_reader_open(struct table_reader *reader, const struct input *input, struct sink *sink,
                        const char *string_table, const char *string_key, struct error *err)
 {
-    *reader = (struct table_reader){.string_table = string_table,
-                                    .input = input,
-                                    .sink = sink,
-                                    .err = err,
-                                    .db = database_open(input, err)};
-    if (!reader->db)
+    *reader = (struct table_reader){.string_table = string_table, .sink = sink, .err = err};
+    if (!database_open(&reader->database, input))
         return false;
-    if (sqlite3_create_function(reader->db, "visit_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, reader, NULL,
-                                visit_row, finish_rows) != SQLITE_OK)
-        return database_fail(reader->db, input, "opening", err);
+    if (sqlite3_create_function(reader->database.db, "visit_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, reader,
+                                NULL, visit_row, finish_rows) != SQLITE_OK)
+        return database_fail(&reader->database, "opening");
     char *sql = memory_format("SELECT value FROM %s WHERE %s = ?", string_table, string_key);
-    bool ok = !database_has_table(reader->db, string_table) ||
-              sqlite3_prepare_v2(reader->db, sql, -1, &reader->string_query, NULL) == SQLITE_OK ||
+    bool ok = !database_has_table(&reader->database, string_table) ||
+              sqlite3_prepare_v2(reader->database.db, sql, -1, &reader->string_query, NULL) == SQLITE_OK ||
               fail_in_table(reader, string_table);
     free(sql);
     return ok;
 }
 
-void table_reader_close(struct table_reader *reader)
+bool table_reader_close(struct table_reader *reader, bool ok)
 {
     pair_memo_free(&reader->strings);
     sqlite3_finalize(reader->string_query);
-    sqlite3_close(reader->db);
+    return database_close(&reader->database, ok, reader->err);
 }
 
 /* The first of the spellings that the table has, or NULL. The caller frees it. */
-static char *find_column(sqlite3 *db, const char *table, const char *names)
+static char *find_column(struct database *database, const char *table, const char *names)
 {
     while (*names) {
         size_t length = strcspn(names, "|");
         char *name = memory_format("%.*s", (int)length, names);
-        if (database_has_column(db, table, name))
+        if (database_has_column(database, table, name))
             return name;
         free(name);
         names += length + (names[length] == '|');
@@ -264,7 +260,7 @@ static const struct column_map *plan_scan(struct table_reader *reader, struct ta
             scan->blank.slot[column->slot] = sink_string(reader->sink, column->names);
             continue;
         }
-        char *name = find_column(reader->db, table->name, column->names);
+        char *name = find_column(&reader->database, table->name, column->names);
         if (!name && column->essential)
             return column;
         if (!name)
@@ -277,13 +273,15 @@ static const struct column_map *plan_scan(struct table_reader *reader, struct ta
     return NULL;
 }
 
-int64_t table_measure(sqlite3 *db, const char *aggregate, const char *table)
+int64_t table_measure(struct table_reader *reader, const char *aggregate, const char *table)
 {
-    char *sql = memory_format("SELECT %s FROM %s", aggregate, table);
-    sqlite3_stmt *query = NULL;
-    bool found =
-        sqlite3_prepare_v2(db, sql, -1, &query, NULL) == SQLITE_OK && sqlite3_step(query) == SQLITE_ROW;
-    int64_t value = found ? read_integer(sqlite3_column_value(query, 0)) : VALUE_NULL;
+    char *sql = memory_format("SELECT %s FROM %s", aggregate, table),
+         *place = memory_format("table %s", table);
+    sqlite3_stmt *query = database_prepare(&reader->database, sql, place);
+    int64_t value = database_step(&reader->database, query, place)
+                        ? read_integer(sqlite3_column_value(query, 0))
+                        : VALUE_NULL;
+    free(place);
     sqlite3_finalize(query);
     free(sql);
     return value;
@@ -292,7 +290,7 @@ int64_t table_measure(sqlite3 *db, const char *aggregate, const char *table)
 static void report_missing_column(struct table_reader *reader, const struct table_map *table,
                                   const struct column_map *column)
 {
-    int64_t rows = table_measure(reader->db, "count(*)", table->name);
+    int64_t rows = table_measure(reader, "count(1)", table->name);
     if (rows != 0)
         sink_loss(reader->sink, table->kind, "missing_column", table->where ? VALUE_NULL : rows,
                   "table %s has no column %.*s, so its rows are left out; export the capture again, or "
@@ -302,7 +300,7 @@ static void report_missing_column(struct table_reader *reader, const struct tabl
 
 bool table_scan(struct table_reader *reader, const struct table_map *table, void *context)
 {
-    if (!database_has_table(reader->db, table->name))
+    if (!database_has_table(&reader->database, table->name))
         return true;
     struct table_scan scan = {.table = table, .context = context}, *outer = reader->scan;
     struct buffer sql = {0};
@@ -310,7 +308,8 @@ bool table_scan(struct table_reader *reader, const struct table_map *table, void
     reader->scan = &scan;
     if (missing)
         report_missing_column(reader, table, missing);
-    else if (sqlite3_exec(reader->db, buffer_string(&sql), NULL, NULL, NULL) != SQLITE_OK && !scan.failed)
+    else if (sqlite3_exec(reader->database.db, buffer_string(&sql), NULL, NULL, NULL) != SQLITE_OK &&
+             !scan.failed)
         scan.failed = !fail_in_table(reader, table->name);
     reader->scan = outer;
     buffer_free(&sql);
@@ -335,7 +334,7 @@ void table_expect(struct table_reader *reader, const struct table_map *tables, s
     for (size_t i = 0; i < count; i++) {
         if (!sink_wants(reader->sink, tables[i].kind))
             continue;
-        int64_t rows = table_measure(reader->db, "max(rowid)", tables[i].name);
+        int64_t rows = table_measure(reader, "max(rowid)", tables[i].name);
         reader->rows_expected += rows > 0 ? (uint64_t)rows : 0;
     }
 }

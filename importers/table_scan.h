@@ -21,10 +21,9 @@ int64_t pair_memo_get(const struct pair_memo *memo, int64_t first, int64_t secon
 void pair_memo_free(struct pair_memo *memo);
 
 struct table_reader {
-    const struct input *input;
+    struct database database;
     struct sink *sink;
     struct error *err;
-    sqlite3 *db;
     const char *string_table;
     sqlite3_stmt *string_query; /* NULL if there is no such table */
     int64_t origin_ns;          /* for AS_TIME; 0 unless the caller sets it */
@@ -37,7 +36,8 @@ struct table_reader {
  * `err`. */
 bool table_reader_open(struct table_reader *reader, const struct input *input, struct sink *sink,
                        const char *string_table, const char *string_key, struct error *err);
-void table_reader_close(struct table_reader *reader);
+/* As database_close. */
+bool table_reader_close(struct table_reader *reader, bool ok);
 
 enum { TABLE_MAX_COLUMNS = 28, TABLE_EXTRA_SLOTS = 4 };
 
@@ -133,8 +133,9 @@ static inline bool table_send(struct table_reader *reader, enum event_kind kind,
     return sink_event(reader->sink, kind, &row->event, reader->err);
 }
 
-/* The value of a SQL aggregate over the table; VALUE_NULL if it has none. */
-int64_t table_measure(sqlite3 *db, const char *aggregate, const char *table);
+/* The value of a SQL aggregate over the table; VALUE_NULL if it has none. Count with count(1): nothing
+ * can interrupt count(*). */
+int64_t table_measure(struct table_reader *reader, const char *aggregate, const char *table);
 
 /* An Nsight Systems global id packs a hardware id and a VM id (8 bits each, together our scope), a pid and a
  * tid (24 bits each). */

@@ -15,7 +15,7 @@ char *cache_file_path(const char *input_path, enum cache_place place);
 char *cache_file_in_user_folder(uint64_t key, const char *suffix);
 
 /* Opens or creates the cache at `path`, readable by those who can read `input_path`. NULL if the file
- * is something else, or cannot be made. */
+ * is something else, or cannot be made. A cache that was copied here is replaced without being read. */
 sqlite3 *cache_file_open(const char *path, const char *input_path);
 
 /* Marks a new database as ours, inside its first transaction. */

@@ -2,7 +2,7 @@
 
 #include "importers/nsys/parts.h"
 
-static bool nsys_probe(const struct input *input)
+static bool is_export(struct database *database)
 {
     static const char *const telltales[] = {
         "StringIds",
@@ -14,28 +14,24 @@ static bool nsys_probe(const struct input *input)
         "CUPTI_ACTIVITY_KIND_MEMCPY",
         "CUPTI_ACTIVITY_KIND_RUNTIME",
     };
-    if (!database_has_magic(input) || database_application_id(input) != 0)
-        return false;
-    struct error ignored;
-    sqlite3 *db = database_open(input, &ignored);
-    if (!db)
-        return true; /* so that decoding says what is wrong with it */
     bool found = false;
     for (size_t i = 0; i < COUNT_OF(telltales) && !found; i++)
-        found = database_has_table(db, telltales[i]);
-    bool is_nvprof = database_has_table(db, "StringTable");
-    sqlite3_close(db);
-    return found && !is_nvprof;
+        found = database_has_table(database, telltales[i]);
+    return found && !database_has_table(database, "StringTable"); /* which is nvprof's */
+}
+
+static bool nsys_probe(const struct input *input)
+{
+    return database_probe(input, is_export);
 }
 
 static bool nsys_decode(const struct input *input, struct sink *sink, struct error *err)
 {
     struct table_reader reader;
     bool ok = table_reader_open(&reader, input, sink, "StringIds", "id", err) &&
-              nsys_import_settings(&reader) && nsys_import_processes(&reader) &&
-              nsys_import_events(&reader) && nsys_import_devices(&reader);
-    table_reader_close(&reader);
-    return ok;
+              database_confirm(&reader.database, is_export, err) && nsys_import_settings(&reader) &&
+              nsys_import_processes(&reader) && nsys_import_events(&reader) && nsys_import_devices(&reader);
+    return table_reader_close(&reader, ok);
 }
 
 const struct importer nsys_importer = {"Nsight Systems export", nsys_probe, nsys_decode, false};

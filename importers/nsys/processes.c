@@ -135,19 +135,16 @@ static bool find_name(struct table_reader *reader, sqlite3_stmt *query, int64_t 
         return true;
     uint64_t global_pid = (uint64_t)process_scope(process) << 48 | (uint64_t)process_pid(process) << 24;
     sqlite3_bind_int64(query, 1, (int64_t)global_pid);
-    int status = sqlite3_step(query);
-    if (status == SQLITE_ROW)
-        *name = sink_string(reader->sink, (const char *)sqlite3_column_text(query, 0));
-    bool ok = status == SQLITE_ROW || status == SQLITE_DONE ||
-              database_fail(reader->db, reader->input, "table PROCESSES", reader->err);
+    if (database_step(&reader->database, query, "table PROCESSES"))
+        *name = sink_string(reader->sink, database_text(&reader->database, sqlite3_column_value(query, 0)));
     sqlite3_reset(query);
-    return ok;
+    return !reader->database.has_failed;
 }
 
 static bool send_traced(struct table_reader *reader, const struct processes *processes)
 {
-    sqlite3_stmt *names = NULL; /* stays NULL if the table or a column is absent */
-    sqlite3_prepare_v2(reader->db, "SELECT name FROM PROCESSES WHERE globalPid = ?", -1, &names, NULL);
+    sqlite3_stmt *names = database_prepare(
+        &reader->database, "SELECT name FROM PROCESSES WHERE globalPid = ?", "table PROCESSES");
     bool ok = true;
     for (size_t i = 0; ok && i < processes->traced.count; i++) {
         union event event = event_unknown;

@@ -53,20 +53,17 @@ static const struct {
  * if this export lacks a table or column that the query names. */
 static bool query_value(struct table_reader *reader, const char *sql, enum field_type type, int64_t *value)
 {
+    static const char place[] = "capture settings";
+    struct database *database = &reader->database;
+    sqlite3_stmt *query = database_prepare(database, sql, place);
+    const char *text = database_step(database, query, place)
+                           ? database_text(database, sqlite3_column_value(query, 0))
+                           : NULL;
     *value = VALUE_NULL;
-    sqlite3_stmt *query = NULL;
-    int status = sqlite3_prepare_v2(reader->db, sql, -1, &query, NULL);
-    if (status == SQLITE_ERROR)
-        return true;
-    if (status == SQLITE_OK)
-        status = sqlite3_step(query);
-    if (status == SQLITE_ROW && sqlite3_column_bytes(query, 0) > 0)
-        *value = type == FIELD_TEXT ? sink_string(reader->sink, (const char *)sqlite3_column_text(query, 0))
-                                    : sqlite3_column_int64(query, 0);
-    bool ok = status == SQLITE_ROW || status == SQLITE_DONE ||
-              database_fail(reader->db, reader->input, "capture settings", reader->err);
+    if (text && *text)
+        *value = type == FIELD_TEXT ? sink_string(reader->sink, text) : sqlite3_column_int64(query, 0);
     sqlite3_finalize(query);
-    return ok;
+    return !database->has_failed;
 }
 
 static bool send_setting(struct table_reader *reader, const char *name, const char *sql)

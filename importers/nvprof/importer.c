@@ -348,8 +348,8 @@ static void read_clock(struct table_reader *reader)
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         bool is_marker = tables[i].kind == EVENT_RANGE;
         int64_t start = table_measure(
-            reader->db, is_marker ? "min(nullif(timestamp, 0))" : "min(nullif(start, 0))", tables[i].name);
-        int64_t end = table_measure(reader->db, is_marker ? "max(timestamp)" : "max(end)", tables[i].name);
+            reader, is_marker ? "min(nullif(timestamp, 0))" : "min(nullif(start, 0))", tables[i].name);
+        int64_t end = table_measure(reader, is_marker ? "max(timestamp)" : "max(end)", tables[i].name);
         first = start > 0 && start < first ? start : first;
         last = end > last ? end : last;
     }
@@ -360,9 +360,9 @@ static void read_clock(struct table_reader *reader)
 
 static bool describe(struct table_reader *reader, struct nvprof *nvprof)
 {
-    int64_t pid = table_measure(reader->db, "processId", TABLE("RUNTIME")),
-            version = table_measure(reader->db, "version", "Version");
-    pid = pid == VALUE_NULL ? table_measure(reader->db, "processId", TABLE("DRIVER")) : pid;
+    int64_t pid = table_measure(reader, "processId", TABLE("RUNTIME")),
+            version = table_measure(reader, "version", "Version");
+    pid = pid == VALUE_NULL ? table_measure(reader, "processId", TABLE("DRIVER")) : pid;
     nvprof->process = process_key(0, pid == VALUE_NULL ? 0 : (uint32_t)pid);
     char schema[24];
     snprintf(schema, sizeof schema, "%" PRId64, version);
@@ -371,7 +371,7 @@ static bool describe(struct table_reader *reader, struct nvprof *nvprof)
     sink_format(reader->sink, "an nvprof database",
                 KIND_BIT(EVENT_GRAPH) | KIND_BIT(EVENT_OS_CALL) | KIND_BIT(EVENT_MPI_CALL) |
                     KIND_BIT(EVENT_METRIC));
-    if (table_measure(reader->db, "count(*)", TABLE("KERNEL")) > 0)
+    if (table_measure(reader, "count(1)", TABLE("KERNEL")) > 0)
         sink_caveat(reader->sink, EVENT_KERNEL, "kernels_serialized",
                     "nvprof ran the kernels one at a time, as it does to collect metrics, so gaps and "
                     "overlap are not the program's own");
@@ -379,22 +379,22 @@ static bool describe(struct table_reader *reader, struct nvprof *nvprof)
     return send(reader, EVENT_PROCESS_INFO, &row, nvprof);
 }
 
+static bool is_nvprof(struct database *database)
+{
+    return database_has_table(database, "StringTable");
+}
+
 static bool probe(const struct input *input)
 {
-    struct error ignored;
-    sqlite3 *db =
-        database_has_magic(input) && !database_application_id(input) ? database_open(input, &ignored) : NULL;
-    bool found = db && database_has_table(db, "StringTable");
-    sqlite3_close(db);
-    return found;
+    return database_probe(input, is_nvprof);
 }
 
 static bool decode(const struct input *input, struct sink *sink, struct error *err)
 {
     struct table_reader reader;
     struct nvprof nvprof = {0};
-    bool ok =
-        table_reader_open(&reader, input, sink, "StringTable", "_id_", err) && describe(&reader, &nvprof);
+    bool ok = table_reader_open(&reader, input, sink, "StringTable", "_id_", err) &&
+              database_confirm(&reader.database, is_nvprof, err) && describe(&reader, &nvprof);
     if (ok) {
         read_clock(&reader);
         table_expect(&reader, tables, COUNT_OF(tables));
@@ -403,7 +403,7 @@ static bool decode(const struct input *input, struct sink *sink, struct error *e
         ok = table_scan(&reader, &tables[i], &nvprof);
     for (size_t i = 0; ok && i < nvprof.started_count; i++)
         ok = sink_event(sink, EVENT_RANGE, &nvprof.started[i], err);
-    table_reader_close(&reader);
+    ok = table_reader_close(&reader, ok);
     pair_memo_free(&nvprof.devices);
     pair_memo_free(&nvprof.markers);
     free(nvprof.started);
