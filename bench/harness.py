@@ -15,6 +15,8 @@ class Bench:
     capture: Path  # a copy, in a temporary folder that suites may write to
     runs: int
     nsys_runs: int
+    duckdb: Path | None
+    large_capture: Path | None  # not a copy
 
     def export(self, kind: str) -> Path:
         output = self.capture.with_name(f"converted.{kind}")

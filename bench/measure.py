@@ -32,10 +32,12 @@ class Cost:
     output_lines: int
 
 
-def run_once(command: Command) -> Cost:
+def run_once(command: Command, keep_output: bool = True) -> Cost:
     if ctypes.CDLL(None, use_errno=True).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != 0:
         raise OSError(ctypes.get_errno(), "cannot adopt the measured command")
     with tempfile.TemporaryDirectory() as folder:
+        if not keep_output:
+            Path(folder, "out").symlink_to(os.devnull)
         launch = ["sh", "-c", LAUNCHER, folder, *map(str, command)]
         with subprocess.Popen(launch, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as shell:
             assert shell.stdin and shell.stdout
@@ -57,11 +59,13 @@ def run_once(command: Command) -> Cost:
             return Cost(seconds, usage.ru_maxrss * 1024, sum(1 for line in output if line.strip()))
 
 
-def measure(command: Command, runs: int, prepare: Callable[[], object] = lambda: None) -> Cost:
+def measure(
+    command: Command, runs: int, prepare: Callable[[], object] = lambda: None, keep_output: bool = True
+) -> Cost:
     """The median time and the greatest memory of several runs. `prepare` runs, untimed, before each."""
     costs = []
     for _ in range(runs):
         prepare()
-        costs.append(run_once(command))
+        costs.append(run_once(command, keep_output))
     seconds = statistics.median(cost.seconds for cost in costs)
     return Cost(seconds, max(cost.peak_bytes for cost in costs), costs[0].output_lines)

@@ -1,11 +1,44 @@
-"""The kernel summary, warm and cold, and the size of a .qdz."""
+"""The kernel summary, warm and cold, beside DuckDB and on a small capture, and the size of a .qdz."""
 
+import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
+from pathlib import Path
 
-from harness import Bench, comparison_table, markdown_table
+from harness import Bench, comparison_table, markdown_table, stats_command
+from measure import Cost, measure, run_once
 
 REPORT = "cuda_gpu_kern_sum"
+SMALL = Path(__file__).resolve().parents[2] / "tests" / "fixtures" / "small-v1.qdz"
+SHORT_RUNS = 25
+DUCKDB_SUMMARY = """
+    SELECT 100 * total / sum(total) OVER (), s.* EXCLUDE (id), name FROM (
+        SELECT id, sum(d) AS total, count(*), avg(d), median(d), min(d), max(d), stddev(d) FROM kernels GROUP BY id
+    ) AS s JOIN names USING (id) ORDER BY total DESC, name"""
+
+
+def duckdb_summary(bench: Bench, duckdb: Path) -> Cost:
+    """The same rows in DuckDB's own file, with each name stored once, as gpuan has them."""
+    rows, database = bench.capture.with_name("kernels.csv"), bench.capture.with_name("kernels.duckdb")
+    run_once([bench.gpuan, "query", "-f", "csv:raw", "-o", rows, bench.capture, "SELECT name, duration_ns FROM kernels"])
+    load = f"""CREATE TEMP TABLE raw AS FROM read_csv('{rows.name}');
+        CREATE TABLE names AS SELECT row_number() OVER ()::INTEGER AS id, name FROM (SELECT DISTINCT name FROM raw);
+        CREATE TABLE kernels AS SELECT id, duration_ns AS d FROM raw JOIN names USING (name)"""
+    subprocess.run([duckdb, database, load], cwd=rows.parent, check=True)
+    rows.unlink()
+    return measure([duckdb, "-readonly", "-csv", database, DUCKDB_SUMMARY], SHORT_RUNS)
+
+
+def small_capture_table(bench: Bench) -> str:
+    small = Path(shutil.copy(SMALL, bench.capture.parent))
+    command, cache = stats_command(bench.gpuan, REPORT, small), small.with_name(f"{small.name}.gpuan-cache")
+    costs = {
+        "No cache": measure(command, SHORT_RUNS, prepare=lambda: cache.unlink(missing_ok=True)),
+        "Cache in place": measure(command, SHORT_RUNS),
+    }
+    rows = [[case, f"{cost.seconds * 1000:.1f}"] for case, cost in costs.items()]
+    return markdown_table([f"`{SMALL.name}`, median of {SHORT_RUNS}", "Milliseconds"], rows)
 
 
 def count_events(bench: Bench) -> int:
@@ -28,12 +61,15 @@ def run(bench: Bench) -> str:
         "gpuan, from `.qdz`, no cache": bench.cold(REPORT, bench.qdz),
         "gpuan, from the export, no cache": bench.cold(REPORT, bench.capture),
     }
+    if bench.duckdb:
+        costs["DuckDB, rows already loaded"] = duckdb_summary(bench, bench.duckdb)
     events = count_events(bench)
     sizes = {"Capture as given": bench.capture.stat().st_size, "`.qdz`": bench.qdz.stat().st_size}
     size_rows = [[name, f"{size / 1e6:.2f}", f"{size / events:.2f}"] for name, size in sizes.items()]
     return "\n\n".join(
         [
             comparison_table(costs, bench.baseline(REPORT)),
+            small_capture_table(bench),
             markdown_table([f"File of {events:,} events", "MB", "Bytes an event"], size_rows),
         ]
     )

@@ -58,9 +58,19 @@ static int64_t innermost_row(const struct open_list *open, const struct interval
     return VALUE_NULL;
 }
 
-static struct column *new_rows(struct workspace *space, size_t count, const struct intervals *of)
+/* Answers arrive in time order, not row order, so they are drafted in a plain column and packed afterwards.
+ */
+static struct column *new_draft(struct workspace *scratch, size_t count, const struct intervals *of)
 {
-    return column_new(space, TYPE_INT, count, 0, (int64_t)of->start->rows - 1);
+    return column_new(scratch, TYPE_INT, count, 0, (int64_t)of->start->rows - 1);
+}
+
+static struct column *keep_draft(struct workspace *space, const struct column *draft,
+                                 struct workspace *scratch)
+{
+    struct column *kept = column_materialize(space, draft);
+    pool_clear(&scratch->pool);
+    return kept;
 }
 
 static void finish(struct open_list *open, struct interval_reader *reader)
@@ -74,7 +84,8 @@ static void finish(struct open_list *open, struct interval_reader *reader)
 struct column *enclose_innermost(struct workspace *space, const struct intervals *inner,
                                  const struct intervals *outer)
 {
-    struct column *found = new_rows(space, inner->start->rows, outer);
+    struct workspace scratch = {0};
+    struct column *found = new_draft(&scratch, inner->start->rows, outer);
     struct open_list open = {.reader = interval_reader_new(outer)};
     struct interval_reader *reader = interval_reader_new(inner);
     restart(&open);
@@ -83,7 +94,7 @@ struct column *enclose_innermost(struct workspace *space, const struct intervals
         column_set(found, (size_t)item.row, innermost_row(&open, &item));
     }
     finish(&open, reader);
-    return found;
+    return keep_draft(space, found, &scratch);
 }
 
 bool enclose_all(struct workspace *space, const struct intervals *inner, const struct intervals *outer,
@@ -121,7 +132,8 @@ bool enclose_all(struct workspace *space, const struct intervals *inner, const s
 
 struct column *enclose_parents(struct workspace *space, const struct intervals *intervals)
 {
-    struct column *parents = new_rows(space, intervals->start->rows, intervals);
+    struct workspace scratch = {0};
+    struct column *parents = new_draft(&scratch, intervals->start->rows, intervals);
     struct open_list open = {0};
     struct interval_reader *reader = interval_reader_new(intervals);
     for (struct interval item; interval_read(reader, &item);) {
@@ -130,22 +142,20 @@ struct column *enclose_parents(struct workspace *space, const struct intervals *
         push(&open, &item);
     }
     finish(&open, reader);
-    return parents;
+    return keep_draft(space, parents, &scratch);
 }
 
 struct column *enclose_depths(struct workspace *space, const struct intervals *intervals,
                               const struct column *parents)
 {
-    struct column *depths = new_rows(space, parents->rows, intervals);
+    struct workspace scratch = {0};
+    struct column *depths = new_draft(&scratch, parents->rows, intervals);
     struct interval_reader *reader = interval_reader_new(intervals);
-    int64_t deepest = 0;
     for (struct interval item; interval_read(reader, &item);) { /* a parent is read before its children */
         int64_t above = column_at(depths, column_at(parents, item.row)),
                 depth = above == VALUE_NULL ? 0 : above + 1;
         column_set(depths, (size_t)item.row, depth);
-        deepest = depth > deepest ? depth : deepest;
     }
     interval_reader_free(reader);
-    depths->high = deepest;
-    return depths;
+    return keep_draft(space, depths, &scratch);
 }
