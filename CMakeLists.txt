@@ -14,6 +14,9 @@ option(GPUAN_TESTS "Build the tests, which need cmocka and pytest" OFF)
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64) # a fused multiply-add would change the last digits of results
+  add_compile_options(-ffp-contract=off)
+endif()
 if(GPUAN_WERROR)
   add_compile_options(-Werror)
 endif()
