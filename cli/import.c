@@ -33,10 +33,14 @@ static size_t import_share(const struct import_request *request, struct pool *po
 {
     size_t count = request->paths.count, done = 0;
     enum task_fate *fates = pool_zeroed(pool, count, sizeof *fates);
-    if (count > 1 && workers_for(request->options.jobs) > 1)
+    bool is_parallel = count > 1 && workers_for(request->options.jobs) > 1;
+    if (is_parallel)
         workers_run(&(struct work){import_one, request, count, false}, request->options.jobs, fates);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        if (is_parallel && fates[i] == TASK_UNDONE)
+            console_notice("%s: no worker finished it; importing it alone", request->paths.items[i]);
         done += fates[i] == TASK_DONE || (fates[i] == TASK_UNDONE && import_one(request, i));
+    }
     return done;
 }
 

@@ -24,7 +24,7 @@ enum {
 
 enum { READ_VERSION_WAL = 2, BUSY_WAIT_MS = 5000 };
 
-/* Work is counted in SQLite's instructions. A real export takes less than one for each of its bytes. */
+/* Work is counted in SQLite's instructions. A real export takes about one for each of its bytes. */
 enum { WORK_A_BYTE = 200, WORK_A_TEXT_BYTE = 20, STEPS_A_CHECK = 1000 };
 enum { MAX_VALUE_BYTES = 64 << 20, MAX_STATEMENT_BYTES = 1 << 20 };
 

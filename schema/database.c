@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 const char *database_part_name(enum field_part part)
 {
@@ -92,11 +93,28 @@ static void write_gpu_ops(FILE *out)
     fputs(";\n", out);
 }
 
+struct text {
+    char *bytes;
+    size_t size;
+};
+
+/* Unlike open_memstream, this marks the stream when memory runs out. */
+static ssize_t add_text(void *context, const char *bytes, size_t size)
+{
+    struct text *text = context;
+    char *grown = realloc(text->bytes, text->size + size + 1);
+    if (!grown)
+        return 0;
+    memcpy(grown + text->size, bytes, size);
+    *text = (struct text){grown, text->size + size};
+    grown[text->size] = '\0';
+    return (ssize_t)size;
+}
+
 char *database_schema(void)
 {
-    char *sql = NULL;
-    size_t size;
-    FILE *out = open_memstream(&sql, &size);
+    struct text sql = {0};
+    FILE *out = fopencookie(&sql, "w", (cookie_io_functions_t){.write = add_text});
     if (!out)
         return NULL;
     fprintf(out, "PRAGMA application_id = %d;\nPRAGMA user_version = %d;\n\n", DATABASE_APPLICATION_ID,
@@ -107,8 +125,9 @@ char *database_schema(void)
     for (int kind = 0; kind < EVENT_KIND_COUNT; kind++)
         write_kind(out, (enum event_kind)kind);
     write_gpu_ops(out);
-    if (fclose(out) == 0)
-        return sql;
-    free(sql);
+    bool is_whole = !ferror(out);
+    if (fclose(out) == 0 && is_whole)
+        return sql.bytes;
+    free(sql.bytes);
     return NULL;
 }
