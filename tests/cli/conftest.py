@@ -57,7 +57,7 @@ class Gpuan:
             "XDG_CACHE_HOME": str(home / "cache"),
             "XDG_CONFIG_HOME": str(home / "config"),
         }
-        self.env |= {name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ}
+        self.env |= {name: os.environ[name] for name in ["LD_LIBRARY_PATH", "TSAN_OPTIONS"] if name in os.environ}
         for name in ["ASAN_OPTIONS", "UBSAN_OPTIONS"]:
             self.env[name] = f"{os.environ.get(name, '')}:exitcode={SANITIZER_EXIT}"
 

@@ -22,8 +22,8 @@ def built(tmp_path_factory):
         pytest.skip("no NVTX headers; set GPUAN_CUDA_INCLUDES")
     output = tmp_path_factory.mktemp("programs")
     for source in (REPOSITORY / "tests" / "programs" / "nvtx").glob("*.c"):
-        includes = [f"-I{folder}" for folder in folders]
-        subprocess.run(["cc", *includes, source, "-o", output / source.stem, "-pthread", "-ldl"], check=True)
+        flags = [f"-I{folder}" for folder in folders] + os.environ.get("GPUAN_PROGRAM_FLAGS", "").split()
+        subprocess.run(["cc", *flags, source, "-o", output / source.stem, "-pthread", "-ldl"], check=True)
     return output
 
 
