@@ -8,6 +8,12 @@ foreach(source IN LISTS unit_tests)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+# It stands in front of the sanitizer's allocator, so it must not need that to have started.
+add_library(fault_shim MODULE faults/fault_shim.c)
+target_compile_options(fault_shim PRIVATE -fno-sanitize=all)
+target_link_options(fault_shim PRIVATE -fno-sanitize=all)
+target_link_libraries(fault_shim PRIVATE ${CMAKE_DL_LIBS})
+
 if(TARGET gpuan_recorder)
   add_subdirectory(cupti_double)
   add_subdirectory(nvml_double)

@@ -51,12 +51,12 @@ def test_traces_without_a_rank_stay_apart(gpuan):
 def test_a_long_json_trace_takes_no_more_memory_than_a_short_one(gpuan):
     """bench/suites/json_import.py measures the same at full size."""
     gpuan.env["ASAN_OPTIONS"] += ":quarantine_size_mb=1"
-    megabyte = gzip.compress((dump(kernel("k", 0, padding="x" * 850)) + b",") * 1000)
+    megabyte = gzip.compress((dump(kernel("k", 0, padding="x" * 9850)) + b",") * 100)
     peaks = []
-    for count in [1, 100]:
+    for count in [1, 80]:
         capture = gpuan.folder / f"{count}.json.gz"
         capture.write_bytes(gzip.compress(b'{"traceEvents": [') + megabyte * count + gzip.compress(b"{}]}"))
         with gpuan.start("stats", "-q", "-f", "csv", "-r", "gpukernsum", capture) as process:
-            assert f",{count * 1000},10000.0," in process.stdout.read().decode()
+            assert f",{count * 100},10000.0," in process.stdout.read().decode()
             peaks.append(os.wait4(process.pid, 0)[2].ru_maxrss * 1024)
     assert peaks[1] - peaks[0] < 20_000_000

@@ -30,7 +30,8 @@ def redefine(path, table, old, new):
 
 
 def make_endless(path, table):
-    """Puts eight pages above a table, each with 200 pointers to the next."""
+    """Puts eight pages above a table, each with 50 pointers to the next."""
+    edit(path, "PRAGMA page_size = 512; VACUUM")  # the smaller the file, the sooner it is refused
     with closing(sqlite3.connect(path)) as db:
         sql = "SELECT rootpage, page_size FROM sqlite_master, pragma_page_size WHERE name = ?"
         root, size = db.execute(sql, [table]).fetchone()
@@ -38,7 +39,7 @@ def make_endless(path, table):
     data += data[(root - 1) * size : root * size]
     for _ in range(8):
         below, cell = len(data) // size, size - 8
-        head = struct.pack(">BHHHBI", INTERIOR_PAGE, 0, 200, cell, 0, below) + struct.pack(">H", cell) * 200
+        head = struct.pack(">BHHHBI", INTERIOR_PAGE, 0, 50, cell, 0, below) + struct.pack(">H", cell) * 50
         data += head.ljust(cell, b"\0") + struct.pack(">IB3x", below, 1)
     data[(root - 1) * size : root * size] = data[-size:]
     data[28:32] = struct.pack(">I", len(data) // size)
