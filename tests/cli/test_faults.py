@@ -66,13 +66,8 @@ def sweep_of(gpuan, name):
     return Sweep(gpuan, words, **(options | paths))
 
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_a_failed_allocation(gpuan, name):
-    sweep_of(gpuan, name).run("memory")
-
-
-@pytest.mark.parametrize(("name", "kind"), crossed(COMMANDS, ["read", "kill", "write"]))
-def test_a_failed_read_a_full_disk_or_a_kill(gpuan, name, kind):
+@pytest.mark.parametrize(("name", "kind"), crossed(COMMANDS, ["read", "memory", "kill", "write"]))
+def test_a_failed_call_or_a_kill(gpuan, name, kind):
     sweep_of(gpuan, name).run(kind)
 
 
