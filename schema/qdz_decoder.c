@@ -20,6 +20,7 @@ struct qdz_decoder {
     struct qdz_bytes payload;
     struct qdz_bytes content;
 
+    size_t array_rows; /* of string_values, and of each column and index */
     enum event_kind kind;
     struct qdz_span strings;
     size_t string_count;
@@ -33,8 +34,6 @@ struct qdz_decoder {
     size_t next_event;
     union event event;
 };
-
-_Static_assert(QDZ_MAX_STRINGS <= QDZ_MAX_EVENTS, "string_values is sized like a column");
 
 struct qdz_decoder *qdz_decoder_new(qdz_intern *intern, void *context)
 {
@@ -50,11 +49,25 @@ struct qdz_decoder *qdz_decoder_new(qdz_intern *intern, void *context)
     return NULL;
 }
 
-/* Every array is made on first use, at the most that a block may need. */
-static bool have_array(int64_t **array)
+static void free_arrays(struct qdz_decoder *decoder)
+{
+    for (size_t i = 0; i < EVENT_MAX_FIELDS; i++) {
+        free(decoder->columns[i]);
+        decoder->columns[i] = NULL;
+    }
+    for (size_t i = 0; i <= QDZ_MAX_LOOKUPS; i++) {
+        free(decoder->tables[i].index);
+        decoder->tables[i].index = NULL;
+    }
+    free(decoder->string_values);
+    decoder->string_values = NULL;
+}
+
+/* Every array is made on first use, for the largest block so far. */
+static bool have_array(const struct qdz_decoder *decoder, int64_t **array)
 {
     if (!*array)
-        *array = malloc(QDZ_MAX_EVENTS * sizeof **array);
+        *array = malloc((decoder->array_rows ? decoder->array_rows : 1) * sizeof **array);
     return *array != NULL;
 }
 
@@ -118,7 +131,7 @@ static enum qdz_status start_lookup(struct qdz_decoder *decoder, const struct qd
         return QDZ_DAMAGED;
     struct table *table = &decoder->tables[decoder->table_count++];
     *table = (struct table){.rows = rows, .index = table->index, .last_read = -1};
-    if (!have_array(&table->index))
+    if (!have_array(decoder, &table->index))
         return QDZ_NO_MEMORY;
     bool ok = qdz_column_decode(index, table->index, events) && all_below(table->index, events, rows, false);
     return ok ? QDZ_OK : QDZ_DAMAGED;
@@ -130,7 +143,7 @@ static enum qdz_status add_column(struct qdz_decoder *decoder, const struct qdz_
     int field = event_field_by_number(decoder->kind, column->field_number);
     if (field < 0)
         return QDZ_OK;
-    if (!have_array(&decoder->columns[field]))
+    if (!have_array(decoder, &decoder->columns[field]))
         return QDZ_NO_MEMORY;
     bool is_text = event_types[decoder->kind].fields[field].type == FIELD_TEXT;
     if (decoder->fields_seen >> field & 1 ||
@@ -147,7 +160,14 @@ static enum qdz_status parse_content(struct qdz_decoder *decoder, struct qdz_spa
     decoder->fields_seen = 0;
     decoder->tables[0] = (struct table){.rows = events};
     decoder->table_count = 1;
-    enum qdz_status status = take_strings(decoder, &content) ? QDZ_OK : QDZ_DAMAGED;
+    if (!take_strings(decoder, &content))
+        return QDZ_DAMAGED;
+    size_t rows = events > decoder->string_count ? events : decoder->string_count;
+    if (rows > decoder->array_rows) {
+        free_arrays(decoder);
+        decoder->array_rows = rows;
+    }
+    enum qdz_status status = have_array(decoder, &decoder->string_values) ? QDZ_OK : QDZ_NO_MEMORY;
     while (status == QDZ_OK && content.at < content.end) {
         struct qdz_column column;
         if (!qdz_column_take(&content, &column))
@@ -183,8 +203,6 @@ enum qdz_status qdz_decoder_load(struct qdz_decoder *decoder, int fd, const stru
     if (kind < 0)
         return QDZ_OK;
     decoder->kind = (enum event_kind)kind;
-    if (!have_array(&decoder->string_values))
-        return QDZ_NO_MEMORY;
     struct qdz_span content;
     enum qdz_status status = read_content(decoder, fd, block, &content);
     if (status == QDZ_OK)
@@ -225,12 +243,8 @@ void qdz_decoder_free(struct qdz_decoder *decoder)
 {
     if (!decoder)
         return;
-    for (size_t i = 0; i < EVENT_MAX_FIELDS; i++)
-        free(decoder->columns[i]);
-    for (size_t i = 0; i <= QDZ_MAX_LOOKUPS; i++)
-        free(decoder->tables[i].index);
+    free_arrays(decoder);
     ZSTD_freeDCtx(decoder->zstd);
-    free(decoder->string_values);
     free(decoder->payload.data);
     free(decoder->content.data);
     free(decoder);
