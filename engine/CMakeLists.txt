@@ -1,4 +1,4 @@
-gpuan_layer(base FOLDERS engine/base LINKS gpuan_schema dep::iberty dep::zlib dep::sqlite)
+gpuan_layer(base FOLDERS engine/base LINKS gpuan_schema dep::iberty dep::zlib dep::sqlite rt)
 gpuan_layer(table FOLDERS engine/table LINKS gpuan_base m)
 gpuan_layer(store FOLDERS engine/store LINKS gpuan_table dep::sqlite)
 gpuan_layer(sql FOLDERS engine/sql LINKS gpuan_table dep::sqlite)

@@ -1,38 +1,6 @@
 #include "engine/base/names.h"
 
 #include <ctype.h>
-#include <setjmp.h>
-
-#define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
-
-/* The demangler takes stack in proportion to its input, and its output can grow exponentially. */
-enum { MAX_MANGLED_BYTES = 16 * 1024, MAX_DEMANGLED_BYTES = 1024 * 1024 };
-
-struct demangling {
-    struct buffer *out;
-    jmp_buf too_long;
-};
-
-static void collect(const char *text, size_t size, void *context)
-{
-    struct demangling *demangling = context;
-    buffer_add(demangling->out, text, size);
-    if (demangling->out->size > MAX_DEMANGLED_BYTES)
-        longjmp(demangling->too_long, 1); /* safe: the callback interface allocates only on the stack */
-}
-
-bool name_demangle(const char *mangled, struct buffer *out)
-{
-    out->size = 0;
-    if (strncmp(mangled, "_Z", 2) != 0 || strlen(mangled) > MAX_MANGLED_BYTES)
-        return false;
-    struct demangling demangling = {.out = out};
-    if (setjmp(demangling.too_long))
-        return false;
-    return cplus_demangle_v3_callback(mangled, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, collect,
-                                      &demangling);
-}
 
 /* A '>' within parentheses is an operator. */
 const char *name_skip_brackets(const char *at)

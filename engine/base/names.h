@@ -5,7 +5,7 @@
 #include "engine/base/buffer.h"
 
 /* Replaces `out` with the demangled name. False for a name that is not mangled, is longer than 16 KiB,
- * or would expand past 1 MiB. */
+ * would expand past 1 MiB, or would take too much time or stack. Takes over the signal SIGRTMIN. */
 bool name_demangle(const char *mangled, struct buffer *out);
 
 /* Just past the bracket that closes the one at `at`, or else the end of the text. */
