@@ -57,9 +57,11 @@ static const char *const dialect_keys[] = {
 
 static bool is_listed(const char *list, const char *key)
 {
-    char word[KEY_BYTES + 2];
-    snprintf(word, sizeof word, " %s ", key);
-    return list && strstr(list, word);
+    size_t size = strlen(key);
+    for (const char *at = list; at && size && (at = strstr(at + 1, key));)
+        if (at[-1] == ' ' && at[size] == ' ')
+            return true;
+    return false;
 }
 
 static void make_key(const char *text, size_t size, char key[KEY_BYTES])

@@ -4,6 +4,7 @@
 #include "importers/csv/operation.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -129,10 +130,20 @@ static int64_t read_device(struct row_decoder *decoder, enum role role, int64_t 
     return ordinal;
 }
 
-static int64_t memory_kind(struct row_decoder *decoder, enum role role)
+static int64_t memory_kind(struct row_decoder *decoder, enum role role, enum event_kind kind)
 {
-    const char *text = cell(decoder, role);
-    return sink_string(decoder->sink, text ? operation_memory_kind(text) : NULL);
+    const char *text = cell(decoder, role), *label = text ? operation_memory_kind(text) : NULL;
+    if (text && strcasecmp(text, label) != 0 && !(decoder->garbled & KIND_BIT(kind))) {
+        char message[300];
+        snprintf(message, sizeof message,
+                 "line %" PRIu64 " has \"%.40s\" for %s, which is no kind of memory; it and any others are "
+                 "read as %s",
+                 records_line_number(decoder->walk->records), text, decoder->walk->header.columns[role].label,
+                 label);
+        sink_caveat(decoder->sink, kind, "unknown_memory_kind", message);
+        decoder->garbled |= KIND_BIT(kind);
+    }
+    return sink_string(decoder->sink, label);
 }
 
 /* ROCm counts a grid in work-items, of which the last workgroup may have fewer. */
@@ -197,8 +208,8 @@ static void fill_memcpy(struct row_decoder *decoder, struct row *row, struct ev_
     copy->bytes = row->value[ROLE_BYTES];
     copy->approximate = mark_rounded(decoder, row, EVENT_MEMCPY);
     copy->direction = sink_string(decoder->sink, operation_direction(row->name));
-    copy->src_kind = memory_kind(decoder, ROLE_SRC_KIND);
-    copy->dst_kind = memory_kind(decoder, ROLE_DST_KIND);
+    copy->src_kind = memory_kind(decoder, ROLE_SRC_KIND, EVENT_MEMCPY);
+    copy->dst_kind = memory_kind(decoder, ROLE_DST_KIND, EVENT_MEMCPY);
     copy->src_device = read_device(decoder, ROLE_SRC_DEVICE, row->process);
     copy->dst_device = read_device(decoder, ROLE_DST_DEVICE, row->process);
     copy->address = row->value[ROLE_ADDRESS];
@@ -241,7 +252,7 @@ static bool send(struct row_decoder *decoder, enum event_kind kind, struct row *
         FILL_GPU_WORK(event.memset, row);
         event.memset.bytes = row->value[ROLE_BYTES];
         event.memset.approximate = mark_rounded(decoder, row, kind);
-        event.memset.memory_kind = memory_kind(decoder, ROLE_SRC_KIND);
+        event.memset.memory_kind = memory_kind(decoder, ROLE_SRC_KIND, kind);
     } else if (kind == EVENT_PAGE_FAULT) {
         FILL_INTERVAL(event.page_fault, row);
         fill_page_fault(decoder, row, &event.page_fault);
@@ -326,6 +337,8 @@ bool row_decode(struct row_decoder *decoder, struct error *err)
                  "has another delimiter between its cells than the header has");
     else if (walk->row->is_broken)
         snprintf(decoder->fault, sizeof decoder->fault, "is cut short, or has an unclosed quote");
+    else if (walk->is_misshapen && walk->row->is_unended && walk->row->count == 1)
+        snprintf(decoder->fault, sizeof decoder->fault, "is cut short, or is a note with no line end");
     else if (walk->is_misshapen)
         snprintf(decoder->fault, sizeof decoder->fault, "has %zu cells for %zu columns", walk->row->count,
                  walk->header.labelled_width);

@@ -14,6 +14,7 @@ struct row_decoder {
     const struct walk *walk;
     const struct survey *survey;
     kind_set seen, rounded; /* kinds with an event, and with a rounded size */
+    kind_set garbled;       /* kinds with a memory kind that is none */
     uint32_t scope;
     uint64_t header_line;
     int64_t previous_start;

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { HEADER_SEARCH_BYTES = 16 << 20, NEAR_HEADER_LINES = 10 };
+enum { HEADER_SEARCH_BYTES = 16 << 20, NEAR_HEADER_LINES = 10, END_OF_DOS_FILE = 0x1a };
 
 static const char delimiters[] = ",;\t|";
 
@@ -92,12 +92,24 @@ static bool lines_up(const struct header *header, const struct record *record)
     return !record->is_broken && record->count >= header->labelled_width;
 }
 
+/* A last line with no end may have been cut before it had a second cell, or a number. */
+static bool could_start_a_row(const struct header *header, const struct record *record)
+{
+    const char *first = record->count ? record->cells[0] : "";
+    for (enum role role = 0; role < FIRST_TEXT_ROLE; role++)
+        if (header->columns[role].index == 0)
+            return numeral_is_one(first);
+    return *first && *first != '#' && *first != END_OF_DOS_FILE;
+}
+
 /* Whether a line that is no good row is a damaged one, and not a note or the program's output. */
 static bool seems_meant_as_row(const struct header *header, const struct record *record, const char *line,
                                size_t size)
 {
     /* An open quote hides the cells after it. */
     if (record->is_broken && (record->is_unended || memchr(line, header->delimiter, size)))
+        return true;
+    if (record->is_unended && record->count < header->labelled_width && could_start_a_row(header, record))
         return true;
     size_t filled = 0, numbers = 0;
     for (size_t i = 0; i < record->count; i++) {

@@ -114,6 +114,15 @@ def test_cut_stream_gives_only_whole_rows(gpuan):
     assert "cut short" in result.err
 
 
+def test_cut_first_cell_and_garbled_memory_kind_get_warnings(gpuan):
+    text = "name,start,duration,SrcMemKd,DstMemKd\n[CUDA memcpy HtoD],1,2,Unknown,Dev#ce\nscale_ker"
+    result = gpuan.csv("cuda_gpu_trace", write(gpuan, text))
+    assert "1 unreadable row left out: line 3 is cut short" in result.err
+    assert 'line 2 has "Dev#ce" for DstMemKd' in result.err
+    assert "line 3 is cut short" in gpuan.kernel_summary(write(gpuan, "start,duration,name\n1,2,a\n34")).err
+    assert gpuan.kernel_summary(write(gpuan, "start,duration,name\n1,2,a\nDone")).err == ""
+
+
 SUMMARY = "Time (%),Total Time (ns),Instances,Avg (ns),Name\n100.0,1500000,1,1500000.0,scale\n"
 
 
