@@ -16,10 +16,11 @@ local function refuse(option, value, expected)
   native.fail(("--%s takes %s, not '%s'"):format(option, expected, value), "usage")
 end
 
+---Leaves room to add 1.
 ---@param digits string
 ---@return integer
 local function to_integer(digits)
-  return math.tointeger(tonumber(digits)) or math.maxinteger - 1
+  return math.min(math.tointeger(tonumber(digits)) or math.maxinteger, math.maxinteger - 1)
 end
 
 local units = { [""] = 1, ns = 1, nsec = 1, us = 1000, usec = 1000, ms = 1000000, msec = 1000000 }
