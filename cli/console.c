@@ -18,11 +18,6 @@ void console_set_quiet(bool quiet)
     is_quiet = quiet;
 }
 
-bool console_is_quiet(void)
-{
-    return is_quiet;
-}
-
 static void say(const char *prefix, const char *message)
 {
     struct buffer line = {0};

@@ -9,7 +9,6 @@
 enum exit_code { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_NO_DATA = 3, EXIT_GATE_FAILED = 4 };
 
 void console_set_quiet(bool quiet);
-bool console_is_quiet(void);
 
 /* Silenced by console_set_quiet. */
 void console_notice(const char *format, ...) PRINTF_LIKE(1, 2);

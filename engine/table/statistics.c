@@ -252,14 +252,6 @@ void statistics_compute(struct workspace *space, const struct grouping *grouping
         free(arrays[i]);
 }
 
-struct column *statistics_of(struct workspace *space, struct column *values, enum statistic statistic)
-{
-    struct grouping everything = group_rows(space, &(struct keys){.rows = values->rows});
-    struct statistic_request request = {.statistic = statistic};
-    statistics_compute(space, &everything, values, &request, 1);
-    return request.result;
-}
-
 struct column *statistics_running_sum(struct workspace *space, const struct grouping *grouping,
                                       const struct column *values)
 {

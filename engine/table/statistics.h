@@ -28,9 +28,6 @@ struct statistic_request {
 void statistics_compute(struct workspace *space, const struct grouping *grouping, struct column *values,
                         struct statistic_request *requests, size_t count);
 
-/* One statistic of a whole column, as a column of one row. */
-struct column *statistics_of(struct workspace *space, struct column *values, enum statistic statistic);
-
 /* The running total of an integer column within each group, in row order. */
 struct column *statistics_running_sum(struct workspace *space, const struct grouping *grouping,
                                       const struct column *values);

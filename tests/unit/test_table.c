@@ -112,8 +112,11 @@ static void a_sum_too_large_for_an_integer_becomes_a_real(void **state)
 {
     (void)state;
     struct workspace space = {0};
-    const struct column *sum =
-        statistics_of(&space, column_constant(&space, TYPE_INT, 8, INT64_C(1) << 61), STAT_SUM);
+    struct grouping everything = group_rows(&space, &(struct keys){.rows = 8});
+    struct statistic_request request = {.statistic = STAT_SUM};
+    statistics_compute(&space, &everything, column_constant(&space, TYPE_INT, 8, INT64_C(1) << 61), &request,
+                       1);
+    const struct column *sum = request.result;
     assert_int_equal(sum->type, TYPE_REAL);
     assert_close(column_at(sum, 0), 0x1p64L);
     pool_clear(&space.pool);
