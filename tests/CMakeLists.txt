@@ -13,6 +13,7 @@ add_library(fault_shim MODULE faults/fault_shim.c)
 target_compile_options(fault_shim PRIVATE -fno-sanitize=all)
 target_link_options(fault_shim PRIVATE -fno-sanitize=all)
 target_link_libraries(fault_shim PRIVATE ${CMAKE_DL_LIBS})
+
 add_subdirectory(fuzz)
 
 if(TARGET gpuan_recorder)

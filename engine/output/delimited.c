@@ -32,19 +32,34 @@ static void escape_csv(const struct printer *printer, struct buffer *out, const 
     buffer_free(&clean);
 }
 
+/* CSV readers skip a blank line, so the only cell of one is quoted. */
+static void end_cell(struct printer *printer, size_t index, size_t start, char delimiter)
+{
+    struct buffer *out = &printer->out;
+    size_t size = out->size - start;
+    if (printer->count == 1 && delimiter == ',' && strspn(buffer_string(out) + start, " \t") == size) {
+        buffer_text(out, "\"\"");
+        memmove(out->data + start + 1, out->data + start, size);
+        out->data[start] = '"';
+    }
+    buffer_byte(out, (char)(index + 1 < printer->count ? delimiter : '\n'));
+}
+
 static void write_header(struct printer *printer, char delimiter)
 {
     for (size_t i = 0; !format_argument(printer->choice, "nohdr") && i < printer->count; i++) {
+        size_t start = printer->out.size;
         printer_add_text(printer, printer->headers[i]);
-        buffer_byte(&printer->out, (char)(i + 1 < printer->count ? delimiter : '\n'));
+        end_cell(printer, i, start, delimiter);
     }
 }
 
 static void write_row(struct printer *printer, const struct cell *cells, char delimiter)
 {
     for (size_t i = 0; i < printer->count; i++) {
+        size_t start = printer->out.size;
         printer_add_cell(printer, &printer->out, i, &cells[i]);
-        buffer_byte(&printer->out, (char)(i + 1 < printer->count ? delimiter : '\n'));
+        end_cell(printer, i, start, delimiter);
     }
 }
 
@@ -55,8 +70,6 @@ static void begin_csv(struct printer *printer)
 
 static void row_csv(struct printer *printer, const struct cell *cells)
 {
-    if (printer->count == 1 && (cells->type == CELL_NULL || (cells->type == CELL_TEXT && !cells->size)))
-        buffer_text(&printer->out, "\"\""); /* readers skip a blank line */
     write_row(printer, cells, ',');
 }
 
