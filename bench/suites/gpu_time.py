@@ -1,4 +1,4 @@
-"""The GPU time reports, warm: on the capture, at two sizes ten times apart, and with 128 streams at once."""
+"""The GPU time reports, warm: on the capture, and on simulated ones with few streams and with 128 at once."""
 
 import sqlite3
 import subprocess
@@ -15,7 +15,6 @@ REPORTS = """memcpy_bandwidth kernel_overlap kernel_concurrency kernel_overlap_p
     gpu_idle gpu_idle:gaps kernel_categories gpu_memory_usage gpu_metrics overview""".split()
 NO_DATA = 3
 STREAMS = 128
-GROWTH = 10
 SEED_KERNELS = 1200
 SIMULATE = Path(__file__).resolve().parents[2] / "tests" / "fixtures" / "simulate.py"
 KERNELS = "CUPTI_ACTIVITY_KIND_KERNEL"
@@ -63,8 +62,7 @@ def crowd(db: sqlite3.Connection) -> None:
 
 
 @contextmanager
-def simulated(bench: Bench, copies: int, crowded: bool = False) -> Iterator[Path]:
-    """The capture and its cache are removed afterwards: the largest takes gigabytes."""
+def simulated(bench: Bench, copies: int, crowded: bool) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(dir=bench.capture.parent) as folder:
         capture = Path(folder, "simulated.sqlite")
         subprocess.run([sys.executable, SIMULATE, capture, f"--kernels={SEED_KERNELS}"], check=True)
@@ -103,19 +101,13 @@ def capture_table(bench: Bench) -> str:
 
 def simulated_table(bench: Bench) -> str:
     copies = max(1, round(count_kernels(bench, bench.capture) / SEED_KERNELS))
-    runs, sizes = [], []
-    for times, crowded in [(1, False), (GROWTH, False), (1, True)]:
-        with simulated(bench, copies * times, crowded) as capture:
-            sizes.append(count_kernels(bench, capture))
+    runs = []
+    for crowded in [False, True]:
+        with simulated(bench, copies, crowded) as capture:
             runs.append(measure_reports(bench, capture))
-    rows = []
-    for report in REPORTS:
-        small, large, crowded_cost = (costs[report] for costs in runs)
-        if small and large:
-            growth = f"{large.seconds / small.seconds:.1f}"
-            rows.append([f"`{report}`", figures(small)[0], *figures(large), growth, figures(crowded_cost)[0]])
-    header = ["Report, simulated captures", f"{sizes[0]:,} kernels, s", f"{sizes[1]:,} kernels, s", "Peak MB"]
-    return markdown_table([*header, "Growth in time", f"{sizes[2]:,} kernels, {STREAMS} at once, s"], rows)
+    rows = [[f"`{name}`", *(figures(costs[name])[0] for costs in runs)] for name in REPORTS if runs[0][name]]
+    header = [f"{copies * SEED_KERNELS:,} simulated kernels", "Three streams, s", f"{STREAMS} at once, s"]
+    return markdown_table(header, rows)
 
 
 def run(bench: Bench) -> str:

@@ -25,15 +25,17 @@ struct left_out {
     char first[200];
 };
 
-/* The program's own output can push the header far beyond the input's head, so this reads the file. */
+/* The program's own output can push the header far beyond the input's head, so this reads the file.
+ * One that cannot be read is claimed, so that decoding it gives the true cause. */
 static bool probe(const struct input *input)
 {
     struct walk walk;
     struct error ignored;
     if (walk_open(&walk, input, &ignored))
         walk_next(&walk, &ignored);
+    bool is_unreadable = !walk.records || records_are_unreadable(walk.records);
     walk_close(&walk);
-    return walk.header_line || walk.other_table || walk.missing_column;
+    return is_unreadable || walk.header_line || walk.other_table || walk.missing_column;
 }
 
 static void report_losses(const struct walk *walk, const struct left_out *left_out, struct sink *sink)

@@ -14,7 +14,7 @@ enum { READ_BYTES = 1 << 16 };
 struct records {
     const char *name;
     struct byte_source *source;
-    bool is_utf16, is_drained;
+    bool is_utf16, is_drained, is_unreadable;
     iconv_t converter;
     char raw[READ_BYTES]; /* UTF-16 that is not converted yet */
     size_t raw_size;
@@ -124,7 +124,8 @@ bool records_next(struct records *records, const char **line, size_t *size, stru
 {
     records->at += records->taken;
     records->line_number += records->lines_taken;
-    if (!refill(records, err))
+    records->is_unreadable = !refill(records, err);
+    if (records->is_unreadable)
         return false;
     if (strncmp(records->text.data + records->at, UTF8_BOM, 3) == 0) /* joined files have several */
         records->at += 3;
@@ -217,6 +218,11 @@ const struct record *records_split(struct records *records, char delimiter, size
     for (size_t i = 0; i < record->count; i++)
         record->cells[i] = records->cells.data + records->cell_offsets[i];
     return record;
+}
+
+bool records_are_unreadable(const struct records *records)
+{
+    return records->is_unreadable;
 }
 
 uint64_t records_line_number(const struct records *records)

@@ -22,6 +22,8 @@ bool records_next(struct records *records, const char **line, size_t *size, stru
 /* Splits the current line. A quoted cell may go on over further lines only if that gives a well-formed
  * record of `width` cells, so that a stray quote cannot swallow the rows after it. */
 const struct record *records_split(struct records *records, char delimiter, size_t width);
+/* Whether records_next failed to read the file, and not over what it holds. */
+bool records_are_unreadable(const struct records *records);
 uint64_t records_line_number(const struct records *records);
 /* Bytes of text that lie before the current line. */
 uint64_t records_offset(const struct records *records);

@@ -22,8 +22,8 @@ FOR_EVER = 2**62
 SPANS = {"memory": [2, FOR_EVER, 1], "read": [1, FOR_EVER], "write": [FOR_EVER, 1], "kill": [1], "stop": [1]}
 # A CSV file has no signature, so one whose start cannot be read is not recognised.
 CAUSES = {
-    "memory": "memory|stack overflow|csv.gz: is not a capture",  # Lua says that of a stack that cannot grow
-    "read": "Input/output error|I/O error|unable to open|csv.gz: is not a capture",
+    "memory": "memory|stack overflow",  # Lua says that of a stack that cannot grow
+    "read": "Input/output error|I/O error|unable to open",
     "write": "space|cannot be kept",
 }
 CACHE = re.compile(r"\.gpuan-cache(-journal)?$")
