@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "cli/report_command.h"
+#include "cli/reporting/report_command.h"
 
 int command_analyze(int argc, char **argv)
 {

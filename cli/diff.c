@@ -1,6 +1,6 @@
-#include "cli/batch.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/reporting/batch.h"
 
 #include <glob.h>
 #include <unistd.h>
@@ -49,7 +49,8 @@ static int run(struct command_line *line, struct diff_request *request, const st
     for (int side = 0; side < 2; side++) {
         if (sides[side].count == 1)
             sides[side] = expand_side(sides[side].items[0], &line->pool);
-        if (!samples_add(&samples, &sides[side], request->are_ranks ? SAMPLE_JOB : SAMPLE_RUNS, side, &line->pool, &err))
+        if (!samples_add(&samples, &sides[side], request->are_ranks ? SAMPLE_JOB : SAMPLE_RUNS, side,
+                         &line->pool, &err))
             return console_fail(&err);
     }
     struct reporting_context context = {0};
@@ -68,10 +69,12 @@ int command_diff(int argc, char **argv)
     struct string_list *lists = request.lists;
     const struct option_spec options[] = {
         {"fail-above", 0, OPTION_LIST, &lists[0], "PERCENT",
-         "Exit with 4 if the whole, or a major row, grew by more than this, or if the sides are not comparable."},
+         "Exit with 4 if the whole, or a major row, grew by more than this, or if the sides are not "
+         "comparable."},
         {"per", 0, OPTION_LIST, &lists[1], "RANGE[@DOMAIN][/FIRST-LAST]",
          "Compare per step: the work launched inside this range, over its instances."},
-        {"metric", 0, OPTION_LIST, &lists[2], "COLUMN", "The column to compare. Default: the report's total."},
+        {"metric", 0, OPTION_LIST, &lists[2], "COLUMN",
+         "The column to compare. Default: the report's total."},
         {"noise", 0, OPTION_LIST, &lists[3], "PERCENT",
          "With one capture a side, changes up to this are noise. Default: 2%."},
         {"min-share", 0, OPTION_LIST, &lists[4], "PERCENT",
@@ -79,7 +82,8 @@ int command_diff(int argc, char **argv)
         {"per-launch", 0, OPTION_FLAG, &request.per_launch, NULL,
          "Let the gate judge sides with different amounts of work, launch for launch."},
         {"vs", 0, OPTION_MARK, &request.base_count, NULL, "Ends the base's runs, and starts the new ones."},
-        {"ranks", 0, OPTION_FLAG, &request.are_ranks, NULL, "A side's inputs are the ranks of one job, not runs."},
+        {"ranks", 0, OPTION_FLAG, &request.are_ranks, NULL,
+         "A side's inputs are the ranks of one job, not runs."},
         {"report", 'r', OPTION_LIST, &request.reporting.reports, "NAME[:ARG...],...",
          "Summary reports to compare. Default: cuda_gpu_kern_sum."},
         {0},
@@ -87,13 +91,15 @@ int command_diff(int argc, char **argv)
     struct command_line line = {
         .command = "diff",
         .usage = "[OPTION...] BASE NEW\n       gpuan diff [OPTION...] BASE... --vs NEW...",
-        .description = "Compares two captures, or two sets of runs: rows added, removed and changed, per launch and in\n"
-                       "total, largest effect first. A side may be a folder of runs.",
+        .description =
+            "Compares two captures, or two sets of runs: rows added, removed and changed, per launch and in\n"
+            "total, largest effect first. A side may be a folder of runs.",
         .epilogue = "Examples:\n"
                     "  gpuan diff --names short --units auto --top 10 before.qdz after.qdz\n"
                     "  gpuan diff --per step --fail-above 5% main-*.qdz --vs branch-*.qdz\n\n"
                     "Exit status: 0 done, 1 failed, 2 wrong usage, 3 a side had no data, 4 the gate failed.",
-        .groups = {options, reporting_options(&request.reporting), table_setup_options(&request.reporting.table),
+        .groups = {options, reporting_options(&request.reporting),
+                   table_setup_options(&request.reporting.table),
                    report_setup_options(&request.reporting.setup)},
     };
     int status = options_parse(&line, argc, argv);

@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/delivery.h"
-#include "cli/report_setup.h"
+#include "cli/reporting/delivery.h"
+#include "cli/reporting/report_setup.h"
 #include "engine/output/printer.h"
 #include "engine/output/safe_text.h"
 

@@ -2,7 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/reporting.h"
+#include "cli/reporting/reporting.h"
 #include "engine/export/export.h"
 
 #include <unistd.h>

@@ -1,9 +1,9 @@
-#include "cli/capture.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/input_list.h"
-#include "cli/launcher_share.h"
-#include "cli/workers.h"
+#include "cli/inputs/capture.h"
+#include "cli/inputs/input_list.h"
+#include "cli/inputs/launcher_share.h"
+#include "cli/inputs/workers.h"
 
 struct import_request {
     const char *share;
@@ -19,9 +19,10 @@ static bool import_one(const void *context, size_t number)
     struct error err;
     bool ok = capture_open(&capture, request->paths.items[number], &request->options, &err) &&
               store_complete(capture.store, &err) && capture_warn(&capture, &err) &&
-              (store_is_kept(capture.store) ||
-               error_set(&err, "%s: its cache cannot be kept; name a file, in a writable folder or with XDG_CACHE_HOME set to one",
-                         capture.name));
+              (store_is_kept(capture.store) || error_set(&err,
+                                                         "%s: its cache cannot be kept; name a file, in a "
+                                                         "writable folder or with XDG_CACHE_HOME set to one",
+                                                         capture.name));
     if (!ok)
         console_fail(&err);
     ok = ok && !(request->strict && capture.lost_data);
@@ -61,7 +62,8 @@ static int run(struct command_line *line, struct import_request *request)
     if (share.tasks > 1 && !request->options.jobs) /* the launcher has filled the processors */
         request->options.jobs = 1;
     size_t done = import_share(request, &line->pool);
-    const char *task = share.tasks > 1 ? pool_format(&line->pool, "task %zu of %zu: ", share.task, share.tasks) : "";
+    const char *task =
+        share.tasks > 1 ? pool_format(&line->pool, "task %zu of %zu: ", share.task, share.tasks) : "";
     console_notice("%simported %zu of %zu input%s", task, done, all.count, all.count == 1 ? "" : "s");
     return done == request->paths.count ? EXIT_DONE : EXIT_FAILED;
 }
@@ -73,7 +75,8 @@ int command_import(int argc, char **argv)
         JOBS_OPTION(&request.options.jobs),
         {"share", 0, OPTION_TEXT, &request.share, "TASK/TASKS",
          "Import only this share, counted from 0. Default: what the launcher's variables say, or else 0/1."},
-        {"force-export", 0, OPTION_BOOLEAN, &request.options.import_afresh, NULL, "Import again, ignoring the cache."},
+        {"force-export", 0, OPTION_BOOLEAN, &request.options.import_afresh, NULL,
+         "Import again, ignoring the cache."},
         {"strict", 0, OPTION_FLAG, &request.strict, NULL, "Exit with 1 if a capture has lost data."},
         {"quiet", 'q', OPTION_BOOLEAN, &request.quiet, NULL, "Print only warnings and errors."},
         {0},
@@ -81,8 +84,9 @@ int command_import(int argc, char **argv)
     struct command_line line = {
         .command = "import",
         .usage = "[OPTION...] FILE|FOLDER...",
-        .description = "Fills the caches of captures, so that later commands start at once. Under mpirun or srun,\n"
-                       "each task takes its share of the files.",
+        .description =
+            "Fills the caches of captures, so that later commands start at once. Under mpirun or srun,\n"
+            "each task takes its share of the files.",
         .epilogue = "Example:\n  srun -n 64 gpuan import ranks/ && gpuan stats -r rank_skew ranks/",
         .groups = {options},
     };

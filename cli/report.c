@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/report_setup.h"
+#include "cli/reporting/report_setup.h"
 #include "engine/base/whole_file.h"
 
 struct report_request {

@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "cli/report_command.h"
+#include "cli/reporting/report_command.h"
 
 int command_stats(int argc, char **argv)
 {
@@ -19,11 +19,12 @@ int command_stats(int argc, char **argv)
             "a PyTorch trace or a trace CSV. It may be compressed, and - is standard input.\n"
             "Several inputs are pooled as the ranks of one job, unless --per-file or --runs is given.\n"
             "The Nth report takes the Nth format and output; a short list repeats its last item.",
-        .epilogue = "Examples:\n"
-                    "  gpuan stats -r gpukernsum run.qdz\n"
-                    "  gpuan stats -r cuda_gpu_kern_sum:base,cuda_api_sum -f csv -o tables run.qdz\n"
-"  gpuan stats -r gpukernsum --runs --top 5 --names short --units auto -f latex run*.qdz\n\n"
-                    "Exit status: 0 done, 1 failed, 2 wrong usage, 3 no report had data.",
+        .epilogue =
+            "Examples:\n"
+            "  gpuan stats -r gpukernsum run.qdz\n"
+            "  gpuan stats -r cuda_gpu_kern_sum:base,cuda_api_sum -f csv -o tables run.qdz\n"
+            "  gpuan stats -r gpukernsum --runs --top 5 --names short --units auto -f latex run*.qdz\n\n"
+            "Exit status: 0 done, 1 failed, 2 wrong usage, 3 no report had data.",
         .groups = {options},
     };
     return report_command_run(&reporting, &line, argc, argv);

@@ -7,7 +7,7 @@
 #ifndef GPUAN_CLI_COMPLETE_OFFERS_H
 #define GPUAN_CLI_COMPLETE_OFFERS_H
 
-#include "cli/report_setup.h"
+#include "cli/reporting/report_setup.h"
 
 struct offers {
     const char *kind;

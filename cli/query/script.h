@@ -2,7 +2,7 @@
 #ifndef GPUAN_CLI_QUERY_SCRIPT_H
 #define GPUAN_CLI_QUERY_SCRIPT_H
 
-#include "cli/reporting.h"
+#include "cli/reporting/reporting.h"
 
 #include <signal.h>
 

@@ -1,5 +1,5 @@
 /* The recorder's library, and a trial of it: one kernel is launched, recorded and read back. */
-#include "cli/capture.h"
+#include "cli/inputs/capture.h"
 #include "cli/isolation.h"
 #include "cli/profile/environment.h"
 #include "cli/profile/host.h"

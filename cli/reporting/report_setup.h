@@ -1,6 +1,6 @@
 /* The options that shape what every report sees and may do: filters and limits. */
-#ifndef GPUAN_CLI_REPORT_SETUP_H
-#define GPUAN_CLI_REPORT_SETUP_H
+#ifndef GPUAN_CLI_REPORTING_REPORT_SETUP_H
+#define GPUAN_CLI_REPORTING_REPORT_SETUP_H
 
 #include "cli/options.h"
 #include "engine/report/report.h"
@@ -26,7 +26,8 @@ const struct option_spec *report_setup_options(struct report_setup *setup);
 bool report_setup_apply(const struct report_setup *setup, struct command_line *line,
                         struct report_options *options);
 
-void report_setup_add(struct report_options *options, const char *option, const char *value, struct pool *pool);
+void report_setup_add(struct report_options *options, const char *option, const char *value,
+                      struct pool *pool);
 /* Adds every value given to the first `count` of `specs`, which are lists, for the Lua host to read. */
 void report_setup_pass_on(const struct option_spec *specs, size_t count, struct report_options *options,
                           struct pool *pool);

@@ -1,6 +1,6 @@
 /* A capture named on the command line, open for reading: one input, or the ranks of one job. */
-#ifndef GPUAN_CLI_CAPTURE_H
-#define GPUAN_CLI_CAPTURE_H
+#ifndef GPUAN_CLI_INPUTS_CAPTURE_H
+#define GPUAN_CLI_INPUTS_CAPTURE_H
 
 #include "cli/options.h"
 #include "engine/store/store.h"
@@ -11,8 +11,11 @@ struct capture_options {
     size_t jobs;        /* processes that may import at once; 0 for one a processor */
 };
 
-#define JOBS_OPTION(target) \
-    { "jobs", 'j', OPTION_COUNT, target, "N", "Import N inputs at once. Default: one a processor, up to 16." }
+#define JOBS_OPTION(target)                                                \
+    {                                                                      \
+        "jobs", 'j', OPTION_COUNT, target, "N",                            \
+            "Import N inputs at once. Default: one a processor, up to 16." \
+    }
 
 struct capture_member {
     struct input input;

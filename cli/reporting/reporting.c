@@ -1,7 +1,7 @@
-#include "cli/reporting.h"
+#include "cli/reporting/reporting.h"
 
 #include "cli/console.h"
-#include "cli/provenance.h"
+#include "cli/reporting/provenance.h"
 
 const struct option_spec *reporting_options(struct reporting *reporting)
 {
@@ -57,7 +57,8 @@ bool reporting_begin(struct reporting_context *context, const struct reporting *
            table_setup_apply(&reporting->table, line, &context->options);
 }
 
-struct delivery_request reporting_request(const struct reporting *reporting, const char *format, const char *output)
+struct delivery_request reporting_request(const struct reporting *reporting, const char *format,
+                                          const char *output)
 {
     return (struct delivery_request){.format = format,
                                      .output = output,
@@ -76,7 +77,8 @@ bool reporting_open(struct reporting_context *context, const struct string_list 
         return false;
     if (reporting->table.provenance && !context->provenance.size)
         provenance_add_command(&context->provenance, context->line);
-    return !reporting->table.provenance || provenance_add_inputs(&context->provenance, &context->capture, err);
+    return !reporting->table.provenance ||
+           provenance_add_inputs(&context->provenance, &context->capture, err);
 }
 
 bool reporting_warn(struct reporting_context *context, bool ran, struct error *err)
@@ -96,7 +98,8 @@ bool reporting_send(struct reporting_context *context, struct report *report, co
     struct delivery annotated = *delivery;
     annotated.format.comment = buffer_string(&context->provenance);
     if (context->provenance.size && !delivery->format.format->comment)
-        console_notice("%s has no comments, so --provenance adds nothing to it", delivery->format.format->name);
+        console_notice("%s has no comments, so --provenance adds nothing to it",
+                       delivery->format.format->name);
     return delivery_send(&annotated, report, buffer_string(&context->notes), &context->capture, err);
 }
 

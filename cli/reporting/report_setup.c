@@ -1,4 +1,4 @@
-#include "cli/report_setup.h"
+#include "cli/reporting/report_setup.h"
 
 #include "cli/console.h"
 #include "engine/base/temporary.h"
@@ -104,7 +104,8 @@ bool report_setup_apply(const struct report_setup *setup, struct command_line *l
     return true;
 }
 
-void report_setup_add(struct report_options *options, const char *option, const char *value, struct pool *pool)
+void report_setup_add(struct report_options *options, const char *option, const char *value,
+                      struct pool *pool)
 {
     struct report_filter *filters = pool_zeroed(pool, options->filter_count + 1, sizeof *filters);
     for (size_t i = 0; i < options->filter_count; i++)

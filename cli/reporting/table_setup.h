@@ -1,6 +1,6 @@
 /* The options that shape a report's table: its rows, columns, names and figures. */
-#ifndef GPUAN_CLI_TABLE_SETUP_H
-#define GPUAN_CLI_TABLE_SETUP_H
+#ifndef GPUAN_CLI_REPORTING_TABLE_SETUP_H
+#define GPUAN_CLI_REPORTING_TABLE_SETUP_H
 
 #include "cli/options.h"
 #include "engine/report/report.h"
@@ -17,6 +17,7 @@ struct table_setup {
 
 const struct option_spec *table_setup_options(struct table_setup *setup);
 /* Adds to the filters of `options`. False, having complained, if a file cannot be read. */
-bool table_setup_apply(const struct table_setup *setup, struct command_line *line, struct report_options *options);
+bool table_setup_apply(const struct table_setup *setup, struct command_line *line,
+                       struct report_options *options);
 
 #endif

@@ -1,10 +1,10 @@
-#include "cli/batch.h"
+#include "cli/reporting/batch.h"
 
 #include "cli/console.h"
-#include "cli/prefetch.h"
+#include "cli/inputs/prefetch.h"
 
 /* One report, and where it goes. */
-struct job {
+struct entry {
     struct report *report; /* NULL if it failed to load */
     struct delivery delivery;
     bool has_failed;
@@ -18,8 +18,8 @@ struct session {
     const struct batch *batch;
     struct command_line *line;
     struct reporting_context *context;
-    struct job *jobs;
-    size_t job_count, delivered, failed;
+    struct entry *entries;
+    size_t entry_count, delivered, failed;
     struct error last_failure;
     const char *reason,
         *reason_source; /* why a default report had no data: the kernel summary, or else the first */
@@ -52,26 +52,26 @@ static const char *paired_item(const struct string_list *list, size_t index)
     return list->count ? list->items[index < list->count ? index : list->count - 1] : "";
 }
 
-static bool plan_delivery(struct session *session, struct job *job, const char *format, const char *output,
-                          struct error *err)
+static bool plan_delivery(struct session *session, struct entry *entry, const char *format,
+                          const char *output, struct error *err)
 {
     const struct reporting *reporting = session->reporting;
     struct pool *pool = &session->line->pool;
     struct delivery_request request = reporting_request(reporting, format, output);
     request.default_base =
         capture_stem(reporting->sqlite ? reporting->sqlite : session->line->operands.items[0], pool);
-    if (request.label && session->job_count > 1) /* LaTeX wants each label once */
-        request.label = pool_format(pool, "%s:%s", request.label, report_file_label(job->report));
-    request.file_label = report_file_label(job->report);
-    return delivery_plan(&job->delivery, &request, pool, err);
+    if (request.label && session->entry_count > 1) /* LaTeX wants each label once */
+        request.label = pool_format(pool, "%s:%s", request.label, report_file_label(entry->report));
+    request.file_label = report_file_label(entry->report);
+    return delivery_plan(&entry->delivery, &request, pool, err);
 }
 
-static bool check_file_is_own(const struct job *jobs, size_t index, struct error *err)
+static bool check_file_is_own(const struct entry *entries, size_t index, struct error *err)
 {
-    const struct delivery *delivery = &jobs[index].delivery;
+    const struct delivery *delivery = &entries[index].delivery;
     for (size_t i = 0; i < index && delivery->destination == TO_FILE; i++)
-        if (jobs[i].report && jobs[i].delivery.destination == TO_FILE &&
-            strcmp(jobs[i].delivery.output, delivery->output) == 0)
+        if (entries[i].report && entries[i].delivery.destination == TO_FILE &&
+            strcmp(entries[i].delivery.output, delivery->output) == 0)
             return error_usage(err,
                                "%s: two reports would be written to this file; give each its own --output",
                                delivery->output);
@@ -79,8 +79,8 @@ static bool check_file_is_own(const struct job *jobs, size_t index, struct error
 }
 
 /* Fails only on wrong usage; a report that fails to load merely doesn't run. */
-static bool plan_jobs(struct session *session, const struct string_list *reports, struct job *jobs,
-                      struct error *err)
+static bool plan_entries(struct session *session, const struct string_list *reports, struct entry *entries,
+                         struct error *err)
 {
     struct pool *pool = &session->line->pool;
     struct string_list format_names = split_lists(&session->reporting->formats, pool),
@@ -89,27 +89,27 @@ static bool plan_jobs(struct session *session, const struct string_list *reports
         console_warning("there are more formats or outputs than reports, and the rest are ignored; to write "
                         "a report twice, name it twice");
     for (size_t i = 0; i < reports->count; i++) {
-        jobs[i].report = report_load(reports->items[i], &session->context->options, err);
-        if (!jobs[i].report &&
+        entries[i].report = report_load(reports->items[i], &session->context->options, err);
+        if (!entries[i].report &&
             err->code == ERROR_NO_DATA) { /* out of scope; the others in the list still run */
             console_fail(err);
-        } else if (!jobs[i].report && err->code != ERROR_USAGE) {
+        } else if (!entries[i].report && err->code != ERROR_USAGE) {
             note_failure(session, err);
-        } else if (!jobs[i].report ||
-                   !plan_delivery(session, &jobs[i], paired_item(&format_names, i), paired_item(&outputs, i),
-                                  err) ||
-                   !check_file_is_own(jobs, i, err)) {
+        } else if (!entries[i].report ||
+                   !plan_delivery(session, &entries[i], paired_item(&format_names, i),
+                                  paired_item(&outputs, i), err) ||
+                   !check_file_is_own(entries, i, err)) {
             return false;
         }
     }
     return true;
 }
 
-static void note_no_data(struct session *session, const struct job *job, const char *source,
+static void note_no_data(struct session *session, const struct entry *entry, const char *source,
                          const char *reason)
 {
     struct pool *pool = &session->line->pool;
-    const char *name = report_head(job->report)->name;
+    const char *name = report_head(entry->report)->name;
     if (session->batch->is_by_default) {
         bool is_of_kernels = strcmp(name, "cuda_gpu_kern_sum") == 0;
         session->lacks_kernels |= is_of_kernels;
@@ -129,61 +129,61 @@ static bool run_pooled(struct session *session, struct error *err)
     struct reporting_context *context = session->context;
     if (!reporting_open(context, &session->line->operands, err))
         return false;
-    for (struct job *job = session->jobs; job < session->jobs + session->job_count; job++) {
-        if (!job->report)
+    for (struct entry *entry = session->entries; entry < session->entries + session->entry_count; entry++) {
+        if (!entry->report)
             continue;
-        if (reporting_deliver(context, job->report, &job->delivery, err))
+        if (reporting_deliver(context, entry->report, &entry->delivery, err))
             session->delivered++;
         else if (err->code == ERROR_NO_DATA)
-            note_no_data(session, job, context->capture.name, err->message);
+            note_no_data(session, entry, context->capture.name, err->message);
         else
             note_failure(session, err);
-        report_free(job->report);
-        job->report = NULL;
+        report_free(entry->report);
+        entry->report = NULL;
     }
     return true;
 }
 
-static void gather(struct session *session, struct job *job, const struct sample *sample)
+static void gather(struct session *session, struct entry *entry, const struct sample *sample)
 {
     struct reporting_context *context = session->context;
     struct error err;
     bool ok =
-        (job->delivery.destination != TO_FILE ||
-         capture_protect(&context->capture, job->delivery.output, &err)) &&
-        reporting_warn(context,
-                       report_gather(job->report, context->capture.store, sample->source, sample->side, &err),
-                       &err);
-    job->gathered += ok;
-    job->has_failed = !ok && err.code != ERROR_NO_DATA;
-    if (job->has_failed) {
+        (entry->delivery.destination != TO_FILE ||
+         capture_protect(&context->capture, entry->delivery.output, &err)) &&
+        reporting_warn(
+            context, report_gather(entry->report, context->capture.store, sample->source, sample->side, &err),
+            &err);
+    entry->gathered += ok;
+    entry->has_failed = !ok && err.code != ERROR_NO_DATA;
+    if (entry->has_failed) {
         note_failure(session, &err);
-    } else if (!ok && !job->lack) {
-        job->lacking_source = sample->source;
-        job->lack = pool_format(&session->line->pool, "%s", err.message);
+    } else if (!ok && !entry->lack) {
+        entry->lacking_source = sample->source;
+        entry->lack = pool_format(&session->line->pool, "%s", err.message);
     }
 }
 
 /* A comparison with a capture missing could pass a gate that the whole would fail. */
-static void combine(struct session *session, const struct job *job)
+static void combine(struct session *session, const struct entry *entry)
 {
     const struct samples *samples = session->batch->samples;
     struct reporting_context *context = session->context;
-    size_t lacking = samples->count - job->gathered;
+    size_t lacking = samples->count - entry->gathered;
     bool is_comparison = samples->list[samples->count - 1].side > 0;
     struct error err;
-    if (!job->gathered || (lacking && is_comparison)) {
-        note_no_data(session, job, job->lacking_source, job->lack);
+    if (!entry->gathered || (lacking && is_comparison)) {
+        note_no_data(session, entry, entry->lacking_source, entry->lack);
         session->is_incomplete |= is_comparison;
         return;
     }
     if (lacking)
         console_warning("%s leaves out %zu of %zu inputs, which have no data; %s: %s",
-                        report_head(job->report)->name, lacking, samples->count, job->lacking_source,
-                        job->lack);
+                        report_head(entry->report)->name, lacking, samples->count, entry->lacking_source,
+                        entry->lack);
     context->notes.size = 0;
-    if (report_combine(job->report, samples->method, &err) &&
-        reporting_send(context, job->report, &job->delivery, &err))
+    if (report_combine(entry->report, samples->method, &err) &&
+        reporting_send(context, entry->report, &entry->delivery, &err))
         session->delivered++;
     else
         note_failure(session, &err);
@@ -205,25 +205,25 @@ static bool run_samples(struct session *session, struct error *err)
 {
     const struct samples *samples = session->batch->samples;
     struct reporting_context *context = session->context;
-    struct job *end = session->jobs + session->job_count;
+    struct entry *end = session->entries + session->entry_count;
     if (session->reporting->sqlite)
         return error_usage(err, "--sqlite names the export of one input, so it cannot serve several");
     for (const struct sample *sample = samples->list; sample < samples->list + samples->count; sample++) {
         if (!reporting_open(context, &sample->paths, err))
             return false;
         context->source = sample->source;
-        for (struct job *job = session->jobs; job < end; job++)
-            if (job->report && !job->has_failed)
-                gather(session, job, sample);
+        for (struct entry *entry = session->entries; entry < end; entry++)
+            if (entry->report && !entry->has_failed)
+                gather(session, entry, sample);
         kind_set kinds = store_kinds_read(context->capture.store);
         capture_close(&context->capture);
         if (sample == samples->list)
             prefetch_rest(session, kinds);
     }
     context->source = NULL;
-    for (struct job *job = session->jobs; job < end; job++)
-        if (job->report && !job->has_failed)
-            combine(session, job);
+    for (struct entry *entry = session->entries; entry < end; entry++)
+        if (entry->report && !entry->has_failed)
+            combine(session, entry);
     return true;
 }
 
@@ -261,13 +261,13 @@ int batch_run(struct reporting_context *context, const struct batch *batch, stru
                               .batch = batch,
                               .line = line,
                               .context = context,
-                              .jobs = pool_zeroed(&line->pool, reports.count, sizeof(struct job)),
-                              .job_count = reports.count};
+                              .entries = pool_zeroed(&line->pool, reports.count, sizeof(struct entry)),
+                              .entry_count = reports.count};
     struct error err;
-    bool ok = plan_jobs(&session, &reports, session.jobs, &err) &&
+    bool ok = plan_entries(&session, &reports, session.entries, &err) &&
               (batch->samples ? run_samples : run_pooled)(&session, &err);
     for (size_t i = 0; i < reports.count; i++)
-        report_free(session.jobs[i].report);
+        report_free(session.entries[i].report);
     int status = ok ? conclude(&session) : console_fail(&err);
     reporting_close(context);
     return status;

@@ -1,9 +1,9 @@
-#include "cli/capture.h"
+#include "cli/inputs/capture.h"
 
 #include "cli/console.h"
-#include "cli/input_list.h"
-#include "cli/nsys_report.h"
-#include "cli/prefetch.h"
+#include "cli/inputs/input_list.h"
+#include "cli/inputs/nsys_report.h"
+#include "cli/inputs/prefetch.h"
 #include "engine/report/report.h"
 #include "importers/importer.h"
 

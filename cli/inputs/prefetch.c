@@ -1,6 +1,6 @@
-#include "cli/prefetch.h"
+#include "cli/inputs/prefetch.h"
 
-#include "cli/workers.h"
+#include "cli/inputs/workers.h"
 
 #include <stdlib.h>
 

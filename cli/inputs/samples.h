@@ -1,6 +1,6 @@
 /* Captures that a report is run on one by one, to make one table of them all. */
-#ifndef GPUAN_CLI_SAMPLES_H
-#define GPUAN_CLI_SAMPLES_H
+#ifndef GPUAN_CLI_INPUTS_SAMPLES_H
+#define GPUAN_CLI_INPUTS_SAMPLES_H
 
 #include "cli/options.h"
 
@@ -23,7 +23,7 @@ enum sampling {
     SAMPLE_JOB,  /* all operands together */
 };
 
-bool samples_add(struct samples *samples, const struct string_list *operands, enum sampling sampling, int side,
-                 struct pool *pool, struct error *err);
+bool samples_add(struct samples *samples, const struct string_list *operands, enum sampling sampling,
+                 int side, struct pool *pool, struct error *err);
 
 #endif

@@ -1,4 +1,4 @@
-#include "cli/pipe_command.h"
+#include "cli/reporting/pipe_command.h"
 
 #include "engine/base/memory.h"
 

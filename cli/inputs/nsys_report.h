@@ -1,6 +1,6 @@
 /* .nsys-rep and .qdrep are closed formats, which gpuan reads through an export by nsys. */
-#ifndef GPUAN_CLI_NSYS_REPORT_H
-#define GPUAN_CLI_NSYS_REPORT_H
+#ifndef GPUAN_CLI_INPUTS_NSYS_REPORT_H
+#define GPUAN_CLI_INPUTS_NSYS_REPORT_H
 
 #include "engine/base/input.h"
 

@@ -1,9 +1,9 @@
 /* Running a list of reports, each to its own format and output, and concluding with one exit code. */
-#ifndef GPUAN_CLI_BATCH_H
-#define GPUAN_CLI_BATCH_H
+#ifndef GPUAN_CLI_REPORTING_BATCH_H
+#define GPUAN_CLI_REPORTING_BATCH_H
 
-#include "cli/reporting.h"
-#include "cli/samples.h"
+#include "cli/inputs/samples.h"
+#include "cli/reporting/reporting.h"
 
 struct batch {
     const struct string_list *reports; /* each may be a list with commas */

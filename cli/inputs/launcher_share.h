@@ -1,6 +1,6 @@
 /* This process's place among the tasks that a launcher such as mpirun or srun started. */
-#ifndef GPUAN_CLI_LAUNCHER_SHARE_H
-#define GPUAN_CLI_LAUNCHER_SHARE_H
+#ifndef GPUAN_CLI_INPUTS_LAUNCHER_SHARE_H
+#define GPUAN_CLI_INPUTS_LAUNCHER_SHARE_H
 
 #include <stdbool.h>
 #include <stddef.h>

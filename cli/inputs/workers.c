@@ -1,4 +1,4 @@
-#include "cli/workers.h"
+#include "cli/inputs/workers.h"
 
 #include "cli/console.h"
 #include "engine/base/memory.h"
@@ -50,7 +50,8 @@ static void follow(const struct work *work, const struct board *board, int lifel
 {
     struct pollfd end = {.fd = lifeline, .events = POLLIN};
     for (int ready = 0; ready == 0 || (ready < 0 && errno == EINTR); ready = poll(&end, 1, PROGRESS_MS))
-        console_progress("the inputs", board->next < work->count ? (double)board->next / (double)work->count : 1);
+        console_progress("the inputs",
+                         board->next < work->count ? (double)board->next / (double)work->count : 1);
     console_progress("the inputs", -1);
 }
 

@@ -1,6 +1,6 @@
 /* Doing numbered tasks in several processes. Tasks pass nothing back but whether they worked. */
-#ifndef GPUAN_CLI_WORKERS_H
-#define GPUAN_CLI_WORKERS_H
+#ifndef GPUAN_CLI_INPUTS_WORKERS_H
+#define GPUAN_CLI_INPUTS_WORKERS_H
 
 #include <stdbool.h>
 #include <stddef.h>

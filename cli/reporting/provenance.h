@@ -1,9 +1,9 @@
 /* Where a table came from, as lines for a comment. They hold no date or host, so that a command run twice
  * gives the same bytes. */
-#ifndef GPUAN_CLI_PROVENANCE_H
-#define GPUAN_CLI_PROVENANCE_H
+#ifndef GPUAN_CLI_REPORTING_PROVENANCE_H
+#define GPUAN_CLI_REPORTING_PROVENANCE_H
 
-#include "cli/capture.h"
+#include "cli/inputs/capture.h"
 #include "engine/base/buffer.h"
 
 void provenance_add_command(struct buffer *lines, const struct command_line *line);

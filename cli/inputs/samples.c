@@ -1,6 +1,6 @@
-#include "cli/samples.h"
+#include "cli/inputs/samples.h"
 
-#include "cli/input_list.h"
+#include "cli/inputs/input_list.h"
 
 static struct sample *make_room(struct samples *samples, size_t more, struct pool *pool)
 {
@@ -12,8 +12,8 @@ static struct sample *make_room(struct samples *samples, size_t more, struct poo
     return list + samples->count - more;
 }
 
-bool samples_add(struct samples *samples, const struct string_list *operands, enum sampling sampling, int side,
-                 struct pool *pool, struct error *err)
+bool samples_add(struct samples *samples, const struct string_list *operands, enum sampling sampling,
+                 int side, struct pool *pool, struct error *err)
 {
     struct string_list named = input_list_without_companions(operands, pool), files = {0};
     if (sampling != SAMPLE_RUNS || named.count == 1) {

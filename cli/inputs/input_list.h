@@ -1,6 +1,6 @@
 /* From the operands of a command to the inputs that they name. */
-#ifndef GPUAN_CLI_INPUT_LIST_H
-#define GPUAN_CLI_INPUT_LIST_H
+#ifndef GPUAN_CLI_INPUTS_INPUT_LIST_H
+#define GPUAN_CLI_INPUTS_INPUT_LIST_H
 
 #include "cli/options.h"
 

@@ -1,8 +1,8 @@
-#include "cli/input_list.h"
+#include "cli/inputs/input_list.h"
 
-#include "cli/capture.h"
 #include "cli/console.h"
-#include "cli/nsys_report.h"
+#include "cli/inputs/capture.h"
+#include "cli/inputs/nsys_report.h"
 #include "engine/store/cache.h"
 #include "importers/importer.h"
 
@@ -52,7 +52,8 @@ static bool is_folder(const char *path)
 /* One that cannot be opened is kept if its name says that it is one, so that it fails aloud. */
 static bool is_capture(const char *path, struct pool *pool)
 {
-    static const char *const suffixes[] = {".qdz", ".sqlite", ".nsys-rep", ".qdrep", ".nvvp", ".nvprof", ".json.gz"};
+    static const char *const suffixes[] = {".qdz",  ".sqlite", ".nsys-rep", ".qdrep",
+                                           ".nvvp", ".nvprof", ".json.gz"};
     for (size_t i = 0; i < COUNT_OF(suffixes); i++)
         if (without_suffix(path, suffixes[i], pool))
             return true;
@@ -121,9 +122,10 @@ bool input_list_check_distinct(const struct string_list *paths, struct error *er
     bool ok = true;
     for (size_t i = 0; ok && i < paths->count; i++) {
         struct stat status;
-        const char *identity = stat(paths->items[i], &status) == 0
-                                   ? pool_format(&files.pool, "%jx/%jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino)
-                                   : paths->items[i];
+        const char *identity =
+            stat(paths->items[i], &status) == 0
+                ? pool_format(&files.pool, "%jx/%jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino)
+                : paths->items[i];
         size_t first = (size_t)dictionary_add_string(&files, identity);
         ok = first == i || error_usage(err, "%s and %s are one file, which would count twice; name it once",
                                        paths->items[first], paths->items[i]);

@@ -1,6 +1,6 @@
 /* A program that reads a table on its standard input: the output "@COMMAND". No shell is involved. */
-#ifndef GPUAN_CLI_PIPE_COMMAND_H
-#define GPUAN_CLI_PIPE_COMMAND_H
+#ifndef GPUAN_CLI_REPORTING_PIPE_COMMAND_H
+#define GPUAN_CLI_REPORTING_PIPE_COMMAND_H
 
 #include "engine/base/error.h"
 

@@ -1,4 +1,4 @@
-#include "cli/launcher_share.h"
+#include "cli/inputs/launcher_share.h"
 
 #include "engine/base/memory.h"
 

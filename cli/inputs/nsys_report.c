@@ -1,7 +1,7 @@
-#include "cli/nsys_report.h"
+#include "cli/inputs/nsys_report.h"
 
-#include "cli/capture.h"
 #include "cli/console.h"
+#include "cli/inputs/capture.h"
 #include "engine/base/whole_file.h"
 #include "engine/store/cache_file.h"
 

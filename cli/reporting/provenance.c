@@ -1,4 +1,4 @@
-#include "cli/provenance.h"
+#include "cli/reporting/provenance.h"
 
 #include "engine/output/safe_text.h"
 

@@ -1,7 +1,7 @@
-#include "cli/report_command.h"
+#include "cli/reporting/report_command.h"
 
-#include "cli/batch.h"
 #include "cli/console.h"
+#include "cli/reporting/batch.h"
 
 struct several {
     bool per_file, are_runs;
@@ -20,8 +20,8 @@ static int describe_reports(const struct reporting_context *context, const struc
     return status;
 }
 
-static bool add_defaults(struct reporting_context *context, struct command_line *line, struct string_list *reports,
-                         struct error *err)
+static bool add_defaults(struct reporting_context *context, struct command_line *line,
+                         struct string_list *reports, struct error *err)
 {
     struct buffer answer = {0};
     bool ok = report_catalog(&context->options, "defaults", line->command, &answer, err);
@@ -47,8 +47,9 @@ static int run(struct reporting *reporting, struct several several, struct comma
     const struct batch batch = {&reporting->reports, several.per_file || several.are_runs ? &samples : NULL,
                                 !reporting->reports.count};
     struct error err;
-    if ((batch.samples && !samples_add(&samples, &line->operands, several.are_runs ? SAMPLE_RUNS : SAMPLE_FILES, 0,
-                                       &line->pool, &err)) ||
+    if ((batch.samples &&
+         !samples_add(&samples, &line->operands, several.are_runs ? SAMPLE_RUNS : SAMPLE_FILES, 0,
+                      &line->pool, &err)) ||
         (batch.is_by_default && !add_defaults(&context, line, &reporting->reports, &err)))
         return console_fail(&err);
     if (several.are_runs && samples.count < 2)
@@ -60,12 +61,14 @@ int report_command_run(struct reporting *reporting, struct command_line *line, i
 {
     struct several several = {0};
     const struct option_spec options[] = {
-        {"per-file", 0, OPTION_FLAG, &several.per_file, NULL, "Report on each input by itself, under a Source column."},
+        {"per-file", 0, OPTION_FLAG, &several.per_file, NULL,
+         "Report on each input by itself, under a Source column."},
         {"runs", 0, OPTION_FLAG, &several.are_runs, NULL,
          "The inputs are repeats: give each figure's mean, deviation and 95% confidence interval."},
         {0},
     };
-    const struct option_spec *shared[] = {reporting_options(reporting), options, table_setup_options(&reporting->table),
+    const struct option_spec *shared[] = {reporting_options(reporting), options,
+                                          table_setup_options(&reporting->table),
                                           report_setup_options(&reporting->setup)};
     memcpy(line->groups + 1, shared, sizeof shared);
     int status = options_parse(line, argc, argv);

@@ -1,7 +1,7 @@
-#include "cli/table_setup.h"
+#include "cli/reporting/table_setup.h"
 
 #include "cli/console.h"
-#include "cli/report_setup.h"
+#include "cli/reporting/report_setup.h"
 #include "cli/text_file.h"
 
 enum { RENAME = TABLE_LISTS - 1 };
@@ -10,15 +10,18 @@ const struct option_spec *table_setup_options(struct table_setup *setup)
 {
     struct string_list *lists = setup->lists;
     const struct option_spec options[] = {
-        {"top", 0, OPTION_LIST, &lists[0], "N", "Show the first N rows, and one for the rest where values add up."},
+        {"top", 0, OPTION_LIST, &lists[0], "N",
+         "Show the first N rows, and one for the rest where values add up."},
         {"columns", 0, OPTION_LIST, &lists[1], "COLUMN[=HEADER],...",
          "Show these columns, in this order. Name each by its header or its number."},
         {"sort", 0, OPTION_LIST, &lists[2], "[+|-]COLUMN,...",
          "Sort the rows: figures largest first, and the rest upwards, unless + or - says otherwise."},
-        {"digits", 0, OPTION_LIST, &lists[3], "N", "Digits after the point, in figures that are not whole numbers."},
+        {"digits", 0, OPTION_LIST, &lists[3], "N",
+         "Digits after the point, in figures that are not whole numbers."},
         {"units", 0, OPTION_LIST, &lists[4], "auto", "Choose readable units and digits for each column."},
         {"names", 0, OPTION_LIST, &lists[5], "full|short", "Shorten kernel names, keeping them distinct."},
-        {"rename", 0, OPTION_LIST, &lists[RENAME], "FILE", "Rename kernels and other names as this file says."},
+        {"rename", 0, OPTION_LIST, &lists[RENAME], "FILE",
+         "Rename kernels and other names as this file says."},
         {"caption", 0, OPTION_TEXT, &setup->caption, "TEXT", "The caption, in formats that have one."},
         {"label", 0, OPTION_TEXT, &setup->label, "TEXT", "The table's label in LaTeX."},
         {"provenance", 0, OPTION_FLAG, &setup->provenance, NULL,
@@ -29,7 +32,8 @@ const struct option_spec *table_setup_options(struct table_setup *setup)
     return memcpy(setup->options, options, sizeof options);
 }
 
-bool table_setup_apply(const struct table_setup *setup, struct command_line *line, struct report_options *options)
+bool table_setup_apply(const struct table_setup *setup, struct command_line *line,
+                       struct report_options *options)
 {
     report_setup_pass_on(setup->options, TABLE_LISTS, options, &line->pool);
     const struct string_list *renames = &setup->lists[RENAME];
@@ -39,7 +43,8 @@ bool table_setup_apply(const struct table_setup *setup, struct command_line *lin
     struct error err;
     bool ok = text_file_read(renames->items[renames->count - 1], &text, &err);
     if (ok)
-        report_setup_add(options, "rename-text", pool_format(&line->pool, "%s", buffer_string(&text)), &line->pool);
+        report_setup_add(options, "rename-text", pool_format(&line->pool, "%s", buffer_string(&text)),
+                         &line->pool);
     else
         console_fail(&err);
     buffer_free(&text);

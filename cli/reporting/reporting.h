@@ -1,12 +1,13 @@
 /* Running reports on a capture, for every command that prints tables. */
-#ifndef GPUAN_CLI_REPORTING_H
-#define GPUAN_CLI_REPORTING_H
+#ifndef GPUAN_CLI_REPORTING_REPORTING_H
+#define GPUAN_CLI_REPORTING_REPORTING_H
 
-#include "cli/delivery.h"
-#include "cli/report_setup.h"
-#include "cli/table_setup.h"
+#include "cli/reporting/delivery.h"
+#include "cli/reporting/report_setup.h"
+#include "cli/reporting/table_setup.h"
 
-#define FORMAT_HELP "column, table, csv, tsv, json, latex, markdown, svg, hdoc or htable, with any :ARGUMENTs. "
+#define FORMAT_HELP \
+    "column, table, csv, tsv, json, latex, markdown, svg, hdoc or htable, with any :ARGUMENTs. "
 
 /* Starts as all zeros. The lists hold the options' values, each of which may be a list with commas. */
 struct reporting {
@@ -36,7 +37,8 @@ struct reporting_context {
 /* False, having complained, on wrong usage. `context` starts as all zeros, and must stay in place. */
 bool reporting_begin(struct reporting_context *context, const struct reporting *reporting,
                      struct command_line *line);
-struct delivery_request reporting_request(const struct reporting *reporting, const char *format, const char *output);
+struct delivery_request reporting_request(const struct reporting *reporting, const char *format,
+                                          const char *output);
 /* Opens the operands, pooled, as the context's capture. */
 bool reporting_open(struct reporting_context *context, const struct string_list *operands, struct error *err);
 /* Warns of lost data under a report that `ran`, or that failed with `err`. Returns whether all is well. */

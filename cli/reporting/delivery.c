@@ -1,7 +1,7 @@
-#include "cli/delivery.h"
+#include "cli/reporting/delivery.h"
 
 #include "cli/console.h"
-#include "cli/pipe_command.h"
+#include "cli/reporting/pipe_command.h"
 #include "engine/base/whole_file.h"
 #include "engine/output/printer.h"
 #include "engine/output/safe_text.h"

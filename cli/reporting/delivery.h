@@ -1,8 +1,8 @@
 /* Where a report's table goes, and getting it there. */
-#ifndef GPUAN_CLI_DELIVERY_H
-#define GPUAN_CLI_DELIVERY_H
+#ifndef GPUAN_CLI_REPORTING_DELIVERY_H
+#define GPUAN_CLI_REPORTING_DELIVERY_H
 
-#include "cli/capture.h"
+#include "cli/inputs/capture.h"
 #include "engine/output/format.h"
 #include "engine/report/report.h"
 
