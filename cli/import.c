@@ -19,10 +19,11 @@ static bool import_one(const void *context, size_t number)
     struct error err;
     bool ok = capture_open(&capture, request->paths.items[number], &request->options, &err) &&
               store_complete(capture.store, &err) && capture_warn(&capture, &err) &&
-              (store_is_kept(capture.store) || error_set(&err,
-                                                         "%s: its cache cannot be kept; name a file, in a "
-                                                         "writable folder or with XDG_CACHE_HOME set to one",
-                                                         capture.name));
+              (store_is_kept(capture.store) ||
+               error_set(&err,
+                         "%s: its cache cannot be kept, beside it or under XDG_CACHE_HOME; check that one of "
+                         "them is writable and has room, and that the input is no pipe",
+                         capture.name));
     if (!ok)
         console_fail(&err);
     ok = ok && !(request->strict && capture.lost_data);

@@ -98,6 +98,8 @@ static void add_formats(struct offers *offers, bool is_list)
                 if (islower((unsigned char)**argument))
                     offers_add(offers, *argument, "");
     }
+    for (size_t i = 0; name && format_shared_argument(i); i++)
+        offers_add(offers, format_shared_argument(i), "");
 }
 
 /* In a value's name, such as "all|none|N,...", words that start in lower case stand for themselves. */

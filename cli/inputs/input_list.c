@@ -67,6 +67,12 @@ static bool is_capture(const char *path, struct pool *pool)
     return is_known;
 }
 
+/* Beside captures of another form, these are most likely reports on them. */
+static bool is_table(const char *path, struct pool *pool)
+{
+    return without_suffix(path, ".csv", pool) || without_suffix(path, ".tsv", pool);
+}
+
 static int is_visible(const struct dirent *entry)
 {
     return *entry->d_name != '.';
@@ -88,8 +94,13 @@ static bool add_folder(const char *folder, struct string_list *paths, struct poo
     listed = input_list_without_companions(&listed, pool);
     size_t before = paths->count, skipped = 0;
     const char *first_skipped = NULL;
+    bool *are_kept = pool_zeroed(pool, listed.count, sizeof *are_kept), has_other_than_csv = false;
     for (size_t i = 0; i < listed.count; i++) {
-        if (is_capture(listed.items[i], pool))
+        are_kept[i] = is_capture(listed.items[i], pool);
+        has_other_than_csv |= are_kept[i] && !is_table(listed.items[i], pool);
+    }
+    for (size_t i = 0; i < listed.count; i++) {
+        if (are_kept[i] && !(has_other_than_csv && is_table(listed.items[i], pool)))
             string_list_add(paths, listed.items[i], pool);
         else if (!skipped++)
             first_skipped = listed.items[i];
@@ -97,9 +108,10 @@ static bool add_folder(const char *folder, struct string_list *paths, struct poo
     if (paths->count == before)
         return error_set(err, "%s: is a folder with no capture directly in it; name a capture file", folder);
     if (skipped > 1)
-        console_notice("left out %s and %zu more, which are not captures", first_skipped, skipped - 1);
+        console_notice("left out %s and %zu more, which are not captures, or are tables beside them",
+                       first_skipped, skipped - 1);
     else if (skipped)
-        console_notice("left out %s, which is not a capture", first_skipped);
+        console_notice("left out %s, which is not a capture, or is a table beside some", first_skipped);
     return true;
 }
 

@@ -4,9 +4,11 @@
 #include "cli/profile/endings.h"
 #include "engine/base/buffer.h"
 #include "engine/base/input.h"
+#include "recorder/spool/protocol.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { MAX_COMPLAINTS_SHOWN = 8 };
 
@@ -41,8 +43,11 @@ static size_t count_processes(const struct parts *parts)
     return count;
 }
 
-static const char *why_empty(const struct parts *parts, const struct profile_request *request)
+static const char *why_empty(const struct parts *parts, const struct profile_request *request,
+                             bool missed_some)
 {
+    if (missed_some)
+        return "the recorder could not start";
     if (!request->trace_cuda && !request->trace_nvtx)
         return "nothing was traced";
     if (!parts->count)
@@ -55,7 +60,7 @@ static const char *why_empty(const struct parts *parts, const struct profile_req
 }
 
 static void announce(const char *path, uint64_t bytes, const struct parts *parts,
-                     const struct profile_request *request, uint64_t metric_samples)
+                     const struct profile_request *request, uint64_t metric_samples, bool missed_some)
 {
     struct buffer line = {0};
     add_size(&line, bytes);
@@ -76,7 +81,7 @@ static void announce(const char *path, uint64_t bytes, const struct parts *parts
         buffer_text(&line, " from ");
         add_count(&line, count_processes(parts), "process", "processes");
     }
-    const char *reason = has_events ? NULL : why_empty(parts, request);
+    const char *reason = has_events ? NULL : why_empty(parts, request, missed_some);
     if (reason)
         buffer_format(&line, "; %s", reason);
     if (metric_samples) {
@@ -130,6 +135,11 @@ void closing_run(const struct destination *destination, const struct watch *watc
     const char *loss = describe_losses(&parts, losses);
     if (loss)
         part_writer_diagnostic(own, VALUE_NULL, "write_failed", loss, VALUE_NULL, true);
+    static const char missed[] =
+        "a process was not recorded, for lack of memory or threads; raise ulimit -v or -u";
+    bool missed_some = unlink(pool_format(&parts.pool, "%s/" UNSTARTED_MARK, destination->parts)) == 0;
+    if (missed_some)
+        part_writer_diagnostic(own, VALUE_NULL, "recorder_not_started", missed, VALUE_NULL, true);
     struct error err;
     if (!part_writer_close(own, &err))
         console_warning("%s", err.message);
@@ -142,7 +152,7 @@ void closing_run(const struct destination *destination, const struct watch *watc
     }
     bool is_joined = parts_join(&parts, own->path, destination->absolute, &err);
     announce(is_joined ? path : pool_format(&parts.pool, "%s" PARTS_SUFFIX, path), bytes, &parts,
-             watch->request, metric_samples);
+             watch->request, metric_samples, missed_some);
     if (!is_joined)
         console_warning("the parts were not joined, but gpuan reads them under the name %s: %s", path,
                         err.message);
@@ -161,5 +171,7 @@ void closing_run(const struct destination *destination, const struct watch *watc
     warn_of_complaints(path, &parts);
     if (loss)
         console_warning("%s: %s", path, loss);
+    if (missed_some)
+        console_warning("%s: %s", path, missed);
     parts_free(&parts);
 }

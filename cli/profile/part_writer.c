@@ -31,8 +31,8 @@ static bool write_block(void *context, const void *bytes, size_t size, enum even
 static void check(struct part_writer *part, bool ok)
 {
     if (!ok && !part->has_failed)
-        error_fill(&part->failure, ERROR_FAILED, "%s: cannot write: %s; write elsewhere", part->path,
-                   strerror(errno));
+        error_fill(&part->failure, ERROR_FAILED, "%s: cannot write: %s; %s", part->path, strerror(errno),
+                   errno == ENOMEM ? "free some memory" : "write elsewhere");
     part->has_failed |= !ok;
 }
 

@@ -34,6 +34,15 @@ static void add_argument(struct format_choice *choice, const char *name, const c
                 choice->words[choice->word_count++] = pool_format(pool, "%s%s", name, value);
 }
 
+static const char *default_format(const char *output)
+{
+    const char *dot = *output == '@' ? NULL : strrchr(output, '.');
+    for (const struct format *const *format = formats; dot && *format; format++)
+        if ((*format)->is_beyond_nsys && strcmp(dot + 1, (*format)->extension) == 0)
+            return (*format)->name;
+    return "csv";
+}
+
 bool delivery_plan(struct delivery *delivery, const struct delivery_request *request, struct pool *pool,
                    struct error *err)
 {
@@ -50,7 +59,7 @@ bool delivery_plan(struct delivery *delivery, const struct delivery_request *req
     int name_size = (int)strcspn(format, ":");
     const char *name = name_size > (*format == '.')          ? pool_format(pool, "%.*s", name_size, format)
                        : delivery->destination == TO_CONSOLE ? "column"
-                                                             : "csv";
+                                                             : default_format(output);
     if (!format_parse(&delivery->format, pool_format(pool, "%s%s", name, format + name_size), pool, err))
         return false;
     add_argument(&delivery->format, "caption=", request->caption, pool);

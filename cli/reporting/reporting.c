@@ -9,7 +9,8 @@ const struct option_spec *reporting_options(struct reporting *reporting)
         {"format", 'f', OPTION_LIST, &reporting->formats, "FORMAT,...",
          FORMAT_HELP "Default: column on standard output, else csv."},
         {"output", 'o', OPTION_LIST, &reporting->outputs, "OUTPUT,...",
-         "- for standard output (the default); BASE for the file BASE_REPORT.EXTENSION; . for the input's "
+         "- for standard output (the default); BASE for the file BASE_REPORT.EXTENSION; NAME.tex, NAME.md or "
+         "NAME.svg for that file; . for the input's "
          "name as BASE; @COMMAND to pipe into a program, with no shell."},
         {"timeunit", 0, OPTION_TEXT, &reporting->time_unit, "nsec|usec|msec|seconds",
          "The unit of times. Default: nsec."},

@@ -28,6 +28,13 @@ static const struct {
     {"gid=", 0}, /* no report has a global id column, but command lines may name the category */
 };
 
+const char *format_shared_argument(size_t number)
+{
+    static const char *const flags[] = {"noconv", "nohdrunit", NULL};
+    size_t useful = COUNT_OF(unit_categories) - 2; /* the last two change nothing */
+    return number < useful ? unit_categories[number].name : flags[number - useful < 2 ? number - useful : 2];
+}
+
 /* What follows `name` in `word`, or NULL if the word is another argument. */
 static const char *value_in(const char *word, const char *name)
 {

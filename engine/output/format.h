@@ -28,6 +28,8 @@ struct format {
 extern const struct format *const formats[]; /* ends in NULL */
 
 const struct format *format_by_name(const char *name, struct error *err);
+/* The arguments that every format takes, by number from 0; NULL past the last. */
+const char *format_shared_argument(size_t number);
 /* Describes one format, or all for NULL. */
 bool format_help(const char *name, struct buffer *out, struct error *err);
 

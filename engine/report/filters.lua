@@ -199,7 +199,7 @@ local function apply(view, ignored)
       narrow(kept, function()
         local known = distinct(rows, column)
         local list = table.concat(known, ", ", 1, math.min(#known, 16))
-        return ("--%s matches no %s; they have %s"):format(column, view, #known > 0 and list or "none")
+        return ("--%s matches no %s; they have %s"):format(column, view, #known > 0 and column .. " " .. list or "none")
       end)
     end
   end

@@ -5,6 +5,7 @@
 #include "generated/fingerprint.h"
 
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define XXH_INLINE_ALL
@@ -25,6 +26,11 @@ static const char reset_sql[] = CACHE_FILE_MARK_SQL
     /* A run of a column, which `codes` holds as in engine/store/chunk.h, or a run of bytes. */
     "CREATE TABLE chunk (name TEXT, rows INTEGER, checksum INTEGER, codes BLOB);"
     "CREATE INDEX chunk_by_name ON chunk (name);";
+
+/* Each open cache holds a file and some memory. Opening one again only costs time. */
+enum { MOST_KEPT_OPEN = 2048, SPARE_FILES = 64 };
+
+static size_t open_count;
 
 struct cache {
     const char *input_path;
@@ -85,6 +91,7 @@ static void disconnect(struct cache *cache)
         sqlite3_finalize(cache->statements[i]);
         cache->statements[i] = NULL;
     }
+    open_count -= cache->db != NULL;
     sqlite3_close(cache->db);
     cache->db = NULL;
 }
@@ -95,6 +102,7 @@ static bool connect_here(struct cache *cache)
     free(cache->path);
     cache->path = cache_file_path(cache->input_path, cache->place);
     cache->db = cache->path ? cache_file_open(cache->path, cache->input_path) : NULL;
+    open_count += cache->db != NULL;
     bool ok = cache->db && reset_if_stale(cache, &ignored);
     for (size_t i = 0; ok && i < STATEMENT_COUNT; i++)
         ok = sqlite3_prepare_v2(cache->db, statement_sql[i], -1, &cache->statements[i], NULL) == SQLITE_OK ||
@@ -137,12 +145,20 @@ bool cache_is_on_disk(const struct cache *cache)
     return cache->place != CACHE_IN_MEMORY;
 }
 
+static bool too_many_are_open(void)
+{
+    struct rlimit limit;
+    return open_count > MOST_KEPT_OPEN || getrlimit(RLIMIT_NOFILE, &limit) != 0 ||
+           open_count + SPARE_FILES > limit.rlim_cur;
+}
+
 void cache_rest(struct cache *cache)
 {
-    if (!cache_is_on_disk(cache))
-        return;
-    disconnect(cache);
     cache->must_reset = false;
+    if (cache->db && cache_is_on_disk(cache) && too_many_are_open())
+        disconnect(cache);
+    else if (cache->db)
+        sqlite3_db_release_memory(cache->db);
 }
 
 static bool wake(struct cache *cache, struct error *err)

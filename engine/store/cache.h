@@ -18,7 +18,7 @@ struct cache *cache_open(const struct input *input, bool afresh, struct error *e
 /* Replaces a damaged cache, or gives up on its place. False if even memory has failed. */
 bool cache_recover(struct cache *cache);
 bool cache_is_on_disk(const struct cache *cache);
-/* Closes a cache on disk, which opens again when it is next used. Not within a transaction. */
+/* Gives back memory; and the file too, until it is next used, if many are open. Not within a transaction. */
 void cache_rest(struct cache *cache);
 void cache_close(struct cache *cache);
 

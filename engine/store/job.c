@@ -1,13 +1,10 @@
 /* A job: several stores, read as one. Each column is its members' end to end, with times moved to one
  * clock, and processes and ids renumbered so that none collide. */
+#include "engine/base/tuple_set.h"
 #include "engine/store/store_parts.h"
 #include "schema/labels.h"
 
 #include <stdlib.h>
-#include <sys/resource.h>
-
-/* Opening a cache again is cheap, so this only saves time. Each open one holds some memory. */
-enum { MOST_KEPT_OPEN = 256, SPARE_FILES = 64 };
 
 struct member {
     struct store *store;
@@ -17,11 +14,11 @@ struct member {
 
 struct job {
     struct member *members;
-    size_t count, kept_open;
+    size_t count;
     kind_set imported;
     void (*prefetch)(void *context, kind_set kinds);
     void *context;
-    const char *clock_warnings[2]; /* each NULL, or yet to be given */
+    const char *clock_warnings[3]; /* each NULL, or yet to be given */
     bool warned_of_kernels;
 };
 
@@ -33,8 +30,7 @@ struct job_column {
 
 static void finish_with(const struct job *job, size_t index)
 {
-    if (index >= job->kept_open)
-        store_rest(job->members[index].store);
+    store_rest(job->members[index].store);
 }
 
 bool job_import(struct job *job, kind_set kinds, struct error *err)
@@ -194,13 +190,25 @@ static void align_clocks(struct job *job, struct pool *pool)
             adrift_count > 1 ? pool_format(pool, " and %zu more have", adrift_count - 1) : " has");
 }
 
-static size_t files_to_keep_open(void)
+/* Such as a capture and its export. Ranks may share an origin, but would not also end in the same nanosecond.
+ */
+static const char *find_copies(const struct job *job, struct pool *pool)
 {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur <= SPARE_FILES)
-        return 0;
-    size_t affordable = (size_t)((limit.rlim_cur - SPARE_FILES) / 2);
-    return affordable < MOST_KEPT_OPEN ? affordable : MOST_KEPT_OPEN;
+    struct tuple_set clocks = {.width = 2};
+    const struct member **owners = pool_zeroed(pool, job->count, sizeof(struct member *));
+    const char *warning = NULL;
+    for (const struct member *member = job->members; !warning && member < job->members + job->count;
+         member++) {
+        if (member->origin_ns == VALUE_NULL || member->length_ns == VALUE_NULL)
+            continue;
+        size_t number = tuple_set_add(&clocks, (const int64_t[]){member->origin_ns, member->length_ns});
+        if (owners[number])
+            warning = pool_format(pool, "%s and %s seem to be one recording, which then counts twice",
+                                  path_of(owners[number]), path_of(member));
+        owners[number] = member;
+    }
+    tuple_set_clear(&clocks);
+    return warning;
 }
 
 struct store *store_open_job(struct store *const *members, size_t count,
@@ -213,7 +221,7 @@ struct store *store_open_job(struct store *const *members, size_t count,
     store->space.texts = members[0]->space.texts;
     *job = (struct job){.members = pool_zeroed(pool, count, sizeof *job->members),
                         .count = count,
-                        .kept_open = files_to_keep_open(),
+
                         .prefetch = prefetch,
                         .context = context};
     for (size_t i = 0; i < count; finish_with(job, i++)) {
@@ -226,6 +234,7 @@ struct store *store_open_job(struct store *const *members, size_t count,
         }
     }
     align_clocks(job, pool);
+    job->clock_warnings[2] = find_copies(job, pool);
     return store;
 }
 

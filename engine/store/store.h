@@ -30,7 +30,8 @@ struct store *store_open(const struct store_options *options, struct error *err)
  * are known. The members share their texts, and outlive the result. `prefetch` is optional: it is told of
  * kinds that some member has yet to import, and may import them by other means, such as in parallel. */
 struct store *store_open_job(struct store *const *members, size_t count,
-                             void (*prefetch)(void *context, kind_set kinds), void *context, struct error *err);
+                             void (*prefetch)(void *context, kind_set kinds), void *context,
+                             struct error *err);
 void store_close(struct store *store);
 
 struct dictionary *store_texts(struct store *store);
@@ -38,7 +39,7 @@ struct dictionary *store_texts(struct store *store);
 bool store_is_blamed(const struct store *store, const char *message);
 /* Whether what has been imported is on disk, for later commands. */
 bool store_is_kept(const struct store *store);
-/* Closes the cache's file until it is next needed. */
+/* For one store among many, between uses: see cache_rest. */
 void store_rest(struct store *store);
 
 /* Imports these kinds in one pass. Only ever an optimisation. */

@@ -4,11 +4,13 @@
 #include "recorder/spool/protocol.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -233,6 +235,19 @@ static struct recording *make_recording(void)
     return recording;
 }
 
+/* Memory is short, so this takes none. */
+static void admit_failure(const struct config *config)
+{
+    int folder = *config->keeper ? open(config->parts_folder, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (folder < 0 || (mknodat(folder, UNSTARTED_MARK, S_IFREG | 0666, 0) != 0 && errno != EEXIST)) {
+        static const char message[] = "gpuan: too little memory or too few threads to record this process\n";
+        ssize_t ignored = write(STDERR_FILENO, message, sizeof message - 1);
+        (void)ignored;
+    }
+    if (folder >= 0)
+        close(folder);
+}
+
 __attribute__((noinline)) struct recording *recording_start(void)
 {
     struct caller_state caller = system_shield_caller();
@@ -240,6 +255,8 @@ __attribute__((noinline)) struct recording *recording_start(void)
     if (!recording_current && !cannot_start) {
         recording_current = make_recording();
         cannot_start = !recording_current;
+        if (cannot_start)
+            admit_failure(config_get());
     }
     pthread_mutex_unlock(&start_lock);
     system_restore_caller(caller);

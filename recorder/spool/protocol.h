@@ -37,4 +37,7 @@ enum {
     RECORDER_SETTLE_MS = 500,
 };
 
+/* An empty file, in the folder of parts, that tells the launcher that a recorder could not start. */
+#define UNSTARTED_MARK "unstarted"
+
 #endif

@@ -150,9 +150,9 @@ def test_nested_open_and_oddly_named_ranges(gpuan, path):
 @pytest.mark.parametrize(
     ("options", "said"),
     [
-        ("--device 5", "they have 0, 1"),
-        ("--pid 1", f"they have {PID}, {OTHER}"),
-        ("--stream 9", "they have 7, 8"),
+        ("--device 5", "they have device 0, 1"),
+        ("--pid 1", f"they have pid {PID}, {OTHER}"),
+        ("--stream 9", "they have stream 7, 8"),
         ("--kernel gemn", "no kernel matches 'gemn'; the nearest are 'gemm'"),
         ("--kernel warm.", "no kernel matches"),
         ("--filter-time 1s/", "they lie from 1900 to 7100 ns"),

@@ -290,3 +290,10 @@ def test_the_command_line_overrides_the_command_file(gpuan):
 def test_wrong_usage(gpuan, arguments, complaint):
     assert complaint in gpuan.run(*PROFILE, *arguments.split(), status=2).error_line
     assert names(gpuan) == []
+
+
+def test_a_recorder_that_could_not_start_is_a_loss(gpuan):
+    """The program leaves the recorder's mark: a sanitizer build cannot run short of address space."""
+    result = gpuan.run("profile", "-o", "run", "touch", "run.qdz.parts/unstarted")
+    assert "the recorder could not start" in result.err and not (gpuan.folder / "run.qdz.parts").exists()
+    assert "lack of memory" in gpuan.run("doctor", "--strict", "run.qdz", status=1).out

@@ -56,8 +56,9 @@ def test_patterns_and_folders_pass_over_what_is_no_capture(gpuan, ranks):
     swept = sorted(f"job/{name}" for name in os.listdir(gpuan.folder / "job"))
     assert len(swept) == 4 and summary(gpuan, *swept).out == pooled
     (gpuan.folder / "job" / "log.txt").write_text("done\n")
+    gpuan.run("stats", "-r", "gpukernsum,gputrace", "-o", ".", ranks[0])
     result = summary(gpuan, "job/")
-    assert result.out == pooled and "left out job/log.txt" in result.err
+    assert result.out == pooled and "left out job/log.txt and 2 more" in result.err
     assert "would count twice" in summary(gpuan, "-q", "job", ranks[0], status=2).error_line
 
 
@@ -89,7 +90,8 @@ def test_more_inputs_than_files_may_be_open(gpuan):
     for rank in range(1, 30):
         shutil.copy(first, first.with_name(f"{rank}.sqlite"))
     result = summary(gpuan, "job", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (20, 20)))
-    assert cells(result, "Name", "Instances")[0] == ("attention", 60) and result.err == ""
+    assert cells(result, "Name", "Instances")[0] == ("attention", 60)
+    assert result.err == "gpuan: warning: 30 inputs: job/0.sqlite and job/1.sqlite seem to be one recording, which then counts twice\n"
 
 
 def caches(folder):

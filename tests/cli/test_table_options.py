@@ -70,7 +70,7 @@ def test_mistakes_are_wrong_usage(gpuan, example, options, complaint):
 
 
 def test_latex_files_and_labels(gpuan, example):
-    gpuan.run("stats", "-r", "gpukernsum,gpusum", "-f", "tex", "-o", "a.tex,b", "--label", "tab:x", example)
+    gpuan.run("stats", "-r", "gpukernsum,gpusum", "-f", ".,tex", "-o", "a.tex,b", "--label", "tab:x", example)
     assert "{tab:x:gpukernsum}" in (gpuan.folder / "a.tex").read_text()
     assert "{tab:x:gpusum}" in (gpuan.folder / "b_gpusum.tex").read_text()
 

@@ -84,7 +84,7 @@ function contents.describe()
     local rows = evidence.view(name)
     if #rows > 0 then
       local is_instant = name == "marks" or name == "allocations" or name == "metrics"
-      counts[#counts + 1] = ("%d %s"):format(#rows, name)
+      counts[#counts + 1] = text.count(#rows, name:sub(1, -2))
       first = math.min(first, rows:reduce("min", "start_ns"))
       last = math.max(last, rows:reduce("max", is_instant and "start_ns" or "end_ns"))
     end
