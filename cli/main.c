@@ -4,6 +4,7 @@
 #include "engine/base/nearest.h"
 #include "engine/base/temporary.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -58,6 +59,7 @@ static void handle_signals(void)
 
 int main(int argc, char **argv)
 {
+    mallopt(M_MMAP_THRESHOLD, 1 << 20); /* left to itself, this grows, and freed columns are then kept */
     memory_on_exhaustion(end_on_exhaustion);
     handle_signals();
     if (argc < 2)

@@ -93,11 +93,14 @@ static int group(lua_State *lua)
         wanted[count++] = read_wanted(lua, frame);
     }
     struct workspace *space = &host_of(lua)->space;
-    struct grouping grouping = group_rows(space, &keys);
+    struct workspace scratch = {.texts = space->texts}; /* the result does not need each row's group */
+    struct grouping grouping = group_rows(&scratch, &keys);
+    grouping.first_row = column_materialize(space, grouping.first_row);
     struct frame *out = frame_new(space, grouping.count);
     for (size_t i = 0; i < keys.count; i++)
         frame_put(out, key_names[i], column_lookup(space, grouping.first_row, keys.columns[i]));
     add_statistics(out, &grouping, wanted, count);
+    pool_clear(&scratch.pool);
     return table_push(lua, out);
 }
 

@@ -144,8 +144,10 @@ static int nest(lua_State *lua)
     return table_push(lua, out);
 }
 
-/* The intervals of the tables at 1 and `other_at`, grouped alike by the option `on`, which follows. */
-static void load_pair(lua_State *lua, int other_at, struct intervals *own, struct intervals *other)
+/* The intervals of the tables at 1 and `other_at`, grouped alike by the option `on`, which follows. The
+ * groups are in `scratch`, which the caller clears before anything can raise an error. */
+static void load_pair(lua_State *lua, struct workspace *scratch, int other_at, struct intervals *own,
+                      struct intervals *other)
 {
     const struct frame *left = table_check(lua, 1), *right = table_check(lua, other_at);
     struct keys left_keys = {.rows = left->rows}, right_keys = {.rows = right->rows};
@@ -154,17 +156,19 @@ static void load_pair(lua_State *lua, int other_at, struct intervals *own, struc
         table_check_matching(lua, -1, left, right, &left_keys, &right_keys);
     *own = load_intervals(lua, left, other_at + 1);
     *other = load_intervals(lua, right, 0);
-    group_both(&host_of(lua)->space, &left_keys, &right_keys, &own->group, &other->group);
+    group_both(scratch, &left_keys, &right_keys, &own->group, &other->group);
 }
 
 static int innermost(lua_State *lua)
 {
     struct workspace *space = &host_of(lua)->space;
     struct intervals inner, outer;
-    load_pair(lua, 2, &inner, &outer);
+    struct workspace scratch = {0};
+    load_pair(lua, &scratch, 2, &inner, &outer);
+    struct column *found = enclose_innermost(space, &inner, &outer);
+    pool_clear(&scratch.pool);
     struct frame *out = frame_copy(space, table_check(lua, 1));
-    frame_put_lookups(out, table_prefix(lua, 3, "outer_"), table_check(lua, 2),
-                      enclose_innermost(space, &inner, &outer));
+    frame_put_lookups(out, table_prefix(lua, 3, "outer_"), table_check(lua, 2), found);
     return table_push(lua, out);
 }
 
@@ -173,12 +177,15 @@ static int within(lua_State *lua)
     enum { BYTES_A_PAIR = 8 };
     struct workspace *space = &host_of(lua)->space;
     struct intervals inner, outer;
-    load_pair(lua, 2, &inner, &outer);
-    lua_getfield(lua, 3, "keep");
+    bool keeps = lua_istable(lua, 3) && lua_getfield(lua, 3, "keep") != LUA_TNIL && lua_toboolean(lua, -1);
+    lua_settop(lua, 3);
+    struct workspace scratch = {0};
+    load_pair(lua, &scratch, 2, &inner, &outer);
     size_t limit = host_memory_left(lua) / BYTES_A_PAIR;
     struct row_pairs pairs;
-    if (!enclose_all(space, &inner, &outer, lua_toboolean(lua, -1), limit < MAX_ROWS ? limit : MAX_ROWS,
-                     &pairs))
+    bool fits = enclose_all(space, &inner, &outer, keeps, limit < MAX_ROWS ? limit : MAX_ROWS, &pairs);
+    pool_clear(&scratch.pool);
+    if (!fits)
         host_exceed_memory(lua);
     struct frame *out = frame_take(space, table_check(lua, 1), pairs.inner);
     frame_put_lookups(out, table_prefix(lua, 3, "outer_"), table_check(lua, 2), pairs.outer);
@@ -189,9 +196,12 @@ static int covered(lua_State *lua)
 {
     struct workspace *space = &host_of(lua)->space;
     struct intervals own, cover;
-    load_pair(lua, 3, &own, &cover);
+    struct workspace scratch = {0};
+    load_pair(lua, &scratch, 3, &own, &cover);
+    struct column *lengths = sweep_covered(space, &own, &cover);
+    pool_clear(&scratch.pool);
     struct frame *out = frame_copy(space, table_check(lua, 1));
-    frame_put(out, table_check_name(lua, 2), sweep_covered(space, &own, &cover));
+    frame_put(out, table_check_name(lua, 2), lengths);
     return table_push(lua, out);
 }
 

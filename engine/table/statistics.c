@@ -23,22 +23,24 @@ struct tally {
     uint32_t *partition_end;
 };
 
+/* One loop a statistic: each is short, and free of the tests that a shared one would repeat for every row. */
 static void tally_batch(const struct tally *tally, const int64_t *groups, const int64_t *values, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        int64_t group = groups[i], value = values[i];
-        if (value == VALUE_NULL)
-            continue;
-        bool is_first = tally->count[group]++ == 0;
-        if (tally->sum)
-            tally->sum[group] += value;
-        else if (tally->real_sum)
-            tally->real_sum[group] += real_decode(value);
-        if (tally->min && (is_first || value < tally->min[group]))
-            tally->min[group] = value;
-        if (tally->max && (is_first || value > tally->max[group]))
-            tally->max[group] = value;
-    }
+    uint32_t *counts = tally->count;
+    wide_sum *sums = tally->sum;
+    int64_t *least = tally->min, *most = tally->max;
+    for (size_t i = 0; i < count; i++)
+        counts[groups[i]]++;
+    for (size_t i = 0; sums && i < count; i++)
+        sums[groups[i]] += values[i];
+    for (size_t i = 0; tally->real_sum && i < count; i++)
+        tally->real_sum[groups[i]] += real_decode(values[i]);
+    for (size_t i = 0; least && i < count; i++)
+        if (values[i] < least[groups[i]])
+            least[groups[i]] = values[i];
+    for (size_t i = 0; most && i < count; i++)
+        if (values[i] > most[groups[i]])
+            most[groups[i]] = values[i];
 }
 
 static double above(enum value_type type, int64_t value, int64_t min)
@@ -52,19 +54,31 @@ static void spread_batch(const struct tally *tally, const int64_t *groups, const
                          size_t count)
 {
     enum value_type type = tally->values->type;
-    for (size_t i = 0; i < count; i++) {
-        int64_t group = groups[i], value = values[i];
-        if (value == VALUE_NULL)
-            continue;
-        if (tally->squares) {
-            double deviation = above(type, value, tally->min[group]) - tally->mean_above_min[group];
-            tally->squares[group] += deviation * deviation;
-        }
-        if (tally->partitioned)
-            tally->partitioned[tally->partition_end[group]++] = value;
+    const int64_t *least = tally->min;
+    const double *means = tally->mean_above_min;
+    double *squares = tally->squares;
+    for (size_t i = 0; squares && i < count; i++) {
+        double deviation = above(type, values[i], least[groups[i]]) - means[groups[i]];
+        squares[groups[i]] += deviation * deviation;
     }
+    int64_t *partitioned = tally->partitioned;
+    uint32_t *ends = tally->partition_end;
+    for (size_t i = 0; partitioned && i < count; i++)
+        partitioned[ends[groups[i]]++] = values[i];
 }
 
+static size_t drop_nulls(int64_t *groups, int64_t *values, size_t count)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        groups[kept] = groups[i];
+        values[kept] = values[i];
+        kept += values[i] != VALUE_NULL;
+    }
+    return kept;
+}
+
+/* `visit` sees no NULLs. */
 static void scan(const struct tally *tally,
                  void (*visit)(const struct tally *, const int64_t *, const int64_t *, size_t))
 {
@@ -73,7 +87,7 @@ static void scan(const struct tally *tally,
         size_t count = batch_size(first, tally->values->rows);
         column_read(tally->grouping->group_of_row, first, count, groups);
         column_read(tally->values, first, count, values);
-        visit(tally, groups, values, count);
+        visit(tally, groups, values, tally->values->has_no_nulls ? count : drop_nulls(groups, values, count));
     }
 }
 
@@ -151,6 +165,10 @@ static void first_pass(struct tally *tally, unsigned wanted)
         tally->min = memory_zeroed(groups, sizeof *tally->min);
     if (wanted & 1U << STAT_MAX)
         tally->max = memory_zeroed(groups, sizeof *tally->max);
+    for (size_t g = 0; tally->min && g < groups; g++)
+        tally->min[g] = INT64_MAX;
+    for (size_t g = 0; tally->max && g < groups; g++)
+        tally->max[g] = INT64_MIN;
     scan(tally, tally_batch);
 }
 
