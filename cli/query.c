@@ -19,8 +19,8 @@ static const struct option_spec *shared_options(struct reporting *reporting)
     for (struct option_spec *spec = reporting->options; spec->name; spec++) {
         if (spec->letter == 'f') {
             spec->value = "FORMAT";
-            spec->help =
-                FORMAT_HELP "Default: column on standard output; for a file, what its extension says, or else csv.";
+            spec->help = FORMAT_HELP
+                "Default: column on standard output; for a file, what its extension says, or else csv.";
         } else if (spec->letter == 'o') {
             spec->value = "OUTPUT";
             spec->help = "A file; - for standard output (the default); @COMMAND to pipe into a program.";
@@ -61,7 +61,8 @@ static int run(struct query *query, const struct query_options *options, const s
     bool ok = reporting_open(&query->context, &line->operands, &err) &&
               (sql ? script_run(query, sql, options->file ? text_file_name(options->file) : NULL, &err)
                    : shell_run(query, &err));
-    bool fails_on_loss = options->reporting.strict && (query->context.lost_data || query->context.capture.lost_data);
+    bool fails_on_loss =
+        options->reporting.strict && (query->context.lost_data || query->context.capture.lost_data);
     reporting_close(&query->context);
     return !ok ? console_fail(&err) : fails_on_loss ? EXIT_FAILED : EXIT_DONE;
 }
@@ -75,7 +76,8 @@ static int find_sql_and_run(struct query_options *options, struct command_line *
     line->operands.count -= sql != NULL;
     for (size_t i = 1; sql && i < line->operands.count; i++)
         if (access(line->operands.items[i], F_OK) != 0)
-            return options_refuse(line, "there is no capture '%s'; put the SQL in quotes", line->operands.items[i]);
+            return options_refuse(line, "there is no capture '%s'; put the SQL in quotes",
+                                  line->operands.items[i]);
     if (sql && options->file)
         return options_refuse(line, "give either SQL or --file, not both");
     if (!sql && !options->file && !isatty(STDIN_FILENO))
@@ -114,7 +116,8 @@ int command_query(int argc, char **argv)
             "  gpuan query run.qdz 'SELECT name, median(duration_ns) FROM kernels GROUP BY name'\n"
             "  gpuan query --file slow.sql --param top=5 -o slow.csv run.qdz\n\n"
             "Exit status: 0 done, even with no rows; 1 failed; 2 wrong usage; 3 a filter matched nothing.",
-        .groups = {own_options, shared_options(&options.reporting), table_setup_options(&options.reporting.table),
+        .groups = {own_options, shared_options(&options.reporting),
+                   table_setup_options(&options.reporting.table),
                    report_setup_options(&options.reporting.setup)},
     };
     int status = options_parse(&line, argc, argv);

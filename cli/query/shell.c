@@ -189,8 +189,7 @@ bool shell_run(struct query *query, struct error *err)
     bool ok = shell.names && open_editor(&shell, err);
     if (ok) {
         query->cancelled = &cancelled;
-        console_notice("%s is open. End SQL with ; and type .help for more",
-                       query->context.capture.name);
+        console_notice("%s is open. End SQL with ; and type .help for more", query->context.capture.name);
         converse(&shell);
         if (shell.pending.size)
             console_notice("the last statement had no ; and was not run");

@@ -59,8 +59,8 @@ static struct column *make_texts(struct store *store, struct column *const *inpu
         for (size_t i = 0; i < input_count; i++)
             values[i] = column_at(inputs[i], (int64_t)row);
         text.size = 0;
-        ids[row] =
-            rule(store, values, &text) ? dictionary_add(store->space.texts, text.data, text.size) : VALUE_NULL;
+        ids[row] = rule(store, values, &text) ? dictionary_add(store->space.texts, text.data, text.size)
+                                              : VALUE_NULL;
     }
     struct column *column = column_from_values(&store->space, TYPE_TEXT, ids, rows);
     buffer_free(&text);
@@ -106,7 +106,8 @@ static bool copy_label(const struct store *store, const int64_t *inputs, struct 
 
 static struct column *same_text(struct store *store, const struct frame *rows, const char *text)
 {
-    return column_constant(&store->space, TYPE_TEXT, rows->rows, dictionary_add_string(store->space.texts, text));
+    return column_constant(&store->space, TYPE_TEXT, rows->rows,
+                           dictionary_add_string(store->space.texts, text));
 }
 
 static struct column *names(const struct segment *segment, struct error *err)

@@ -19,7 +19,7 @@ function unified_memory.totals(by)
   }
   if #events == 0 then
     local reason = require("lib.no_data").reason("page_faults")
-    gpuan.skip(gpuan.filtered_out("memcpys") or "there are no unified-memory migrations, and " .. reason)
+    gpuan.skip(gpuan.filtered_out("memcpys") or ("there are no unified-memory migrations, and " .. reason))
   elseif #gpuan.view("page_faults", { ignore = "all" }) == 0 then
     gpuan.note(
       ("Only migrations are counted: %s."):format((require("lib.no_data").reason("page_faults"):gsub("%.$", "")))

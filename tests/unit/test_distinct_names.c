@@ -13,7 +13,7 @@ struct example {
 
 #define VECTORIZED(functor)                                                                              \
     "void at::native::vectorized_elementwise_kernel<4, at::native::" functor ", std::array<char*, 2ul> " \
-                                                                             ">(int)"
+    ">(int)"
 
 static const struct example kernels[] = {
     {VECTORIZED("CUDAFunctor_add<c10::BFloat16>"), "elementwise<add, bf16>"},
