@@ -60,6 +60,8 @@ def test_a_users_report_and_a_query(gpuan, example):
     [
         (["--columns", "Nmae"], "did you mean 'Name'"),
         (["--top", "0"], "--top takes a whole number from 1"),
+        (["--sort", "1," * 33], "1 to 32 columns"),
+        (["--units", "auto fixed"], "auto or fixed"),
         (["--names", "tiny"], "short or full"),
         (["--jobs", "many"], "--jobs takes a whole number"),
         (["--runs"], "two captures or more"),

@@ -40,19 +40,20 @@ local function percentage(option)
 end
 
 ---@param option string
----@param ... string the words that it takes; the first is the one that does something
+---@param active string the word that does something
+---@param idle string the word for the default
 ---@return true?
-local function is_chosen(option, ...)
-  local words = { ... }
-  if last(option) and not (" " .. table.concat(words, " ") .. " "):find(" " .. last(option) .. " ", 1, true) then
-    refuse(option, table.concat(words, " or "))
+local function is_chosen(option, active, idle)
+  if last(option) and last(option) ~= active and last(option) ~= idle then
+    refuse(option, ("%s or %s"):format(active, idle))
   end
-  return last(option) == words[1] or nil
+  return last(option) == active or nil
 end
 
 ---@param option string
+---@param most integer
 ---@return string[]?
-local function list(option)
+local function list(option, most)
   if not given[option] then
     return nil
   end
@@ -60,8 +61,8 @@ local function list(option)
   for item in table.concat(given[option], ","):gmatch("[^,]+") do
     items[#items + 1] = item:match("^%s*(.-)%s*$")
   end
-  if #items == 0 then
-    refuse(option, "a list of columns")
+  if #items == 0 or #items > most then
+    refuse(option, ("a list of 1 to %d columns"):format(most))
   end
   return items
 end
@@ -77,8 +78,8 @@ return {
   shape = {
     top = whole_number("top", 1, math.maxinteger),
     digits = whole_number("digits", 0, 17),
-    columns = list("columns"),
-    sort = list("sort"),
+    columns = list("columns", 1000),
+    sort = list("sort", 32),
     auto_units = is_chosen("units", "auto", "fixed"),
     short_names = is_chosen("names", "short", "full"),
     rename_path = last("rename"),
