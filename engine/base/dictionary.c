@@ -34,8 +34,12 @@ static void grow_slots(struct dictionary *dictionary)
     free(dictionary->slots);
     dictionary->slot_count = dictionary->slot_count ? dictionary->slot_count * 2 : 256;
     dictionary->slots = memory_zeroed(dictionary->slot_count, sizeof *dictionary->slots);
-    for (size_t i = 0; i < dictionary->count; i++)
-        *slot_of(dictionary, dictionary->entries[i]) = (uint32_t)i + 1;
+    for (size_t i = 0, mask = dictionary->slot_count - 1; i < dictionary->count; i++) {
+        size_t at = dictionary->entries[i].hash & mask; /* entries all differ, so none need comparing */
+        while (dictionary->slots[at])
+            at = (at + 1) & mask;
+        dictionary->slots[at] = (uint32_t)i + 1;
+    }
 }
 
 static const char *keep_copy(struct dictionary *dictionary, const char *text, size_t size)

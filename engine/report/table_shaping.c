@@ -57,14 +57,20 @@ static struct column *apply(lua_State *lua, const struct frame *frame, const cha
     const char *names[MAX_KEYS];
     struct keys inputs = table_check_keys(lua, inputs_at, frame, names);
     luaL_checktype(lua, function_at, LUA_TFUNCTION);
-    luaL_checkstack(lua, MAX_KEYS + 1, NULL);
+    luaL_checkstack(lua, MAX_KEYS + 2, NULL);
     struct grouping distinct = group_rows(space_of(lua), &inputs);
     struct column_builder results = builder_new(lua, name, distinct.count);
+    size_t batch_rows = batch_size(0, distinct.count);
+    int64_t *batches = lua_newuserdatauv(lua, inputs.count * batch_rows * sizeof *batches, 0);
     for (size_t group = 0; frame->rows && group < distinct.count; group++) {
-        int64_t row = column_at(distinct.first_row, (int64_t)group);
+        for (size_t i = 0; group % BATCH_ROWS == 0 && i < inputs.count; i++) {
+            int64_t *batch = batches + i * batch_rows;
+            column_read(distinct.first_row, group, batch_size(group, distinct.count), batch);
+            column_gather(inputs.columns[i], batch, batch_size(group, distinct.count), batch);
+        }
         lua_pushvalue(lua, function_at);
         for (size_t i = 0; i < inputs.count; i++)
-            table_push_value(lua, inputs.columns[i]->type, column_at(inputs.columns[i], row));
+            table_push_value(lua, inputs.columns[i]->type, batches[i * batch_rows + group % BATCH_ROWS]);
         lua_call(lua, (int)inputs.count, 1);
         if (!name) { /* a condition */
             lua_pushboolean(lua, lua_toboolean(lua, -1));
@@ -72,6 +78,7 @@ static struct column *apply(lua_State *lua, const struct frame *frame, const cha
         }
         builder_add(lua, &results);
     }
+    lua_pop(lua, 1);
     return column_lookup(space_of(lua), distinct.group_of_row, builder_finish(lua, &results));
 }
 

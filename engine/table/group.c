@@ -114,6 +114,29 @@ static struct keys varying_keys(const struct keys *keys)
     return varying;
 }
 
+/* Whether the key is an id that no two rows share. Any other key soon repeats, which ends the search. */
+static bool is_unique(const struct column *key)
+{
+    enum { MOST_BITS_A_ROW = 64 };
+    uint64_t spread = (uint64_t)key->high - (uint64_t)key->low;
+    if (key->rows < BATCH_ROWS || spread < key->rows - 1 || spread / MOST_BITS_A_ROW > key->rows)
+        return false;
+    uint64_t *seen = memory_zeroed(spread / 64 + 1, sizeof *seen);
+    int64_t values[BATCH_ROWS];
+    bool unique = true;
+    for (size_t first = 0; unique && first < key->rows; first += BATCH_ROWS) {
+        size_t count = batch_size(first, key->rows);
+        column_read(key, first, count, values);
+        for (size_t i = 0; unique && i < count; i++) {
+            uint64_t place = values[i] == VALUE_NULL ? 0 : (uint64_t)values[i] - (uint64_t)key->low;
+            unique = !(seen[place / 64] >> place % 64 & 1);
+            seen[place / 64] |= UINT64_C(1) << place % 64;
+        }
+    }
+    free(seen);
+    return unique;
+}
+
 struct grouping group_rows(struct workspace *space, const struct keys *keys)
 {
     const struct keys varying = varying_keys(keys);
@@ -122,6 +145,10 @@ struct grouping group_rows(struct workspace *space, const struct keys *keys)
         return (struct grouping){column_constant(space, TYPE_INT, keys->rows, 0),
                                  column_sequence(space, count), count};
     }
+    for (size_t k = 0; k < varying.count; k++)
+        if (is_unique(varying.columns[k]))
+            return (struct grouping){column_sequence(space, keys->rows), column_sequence(space, keys->rows),
+                                     keys->rows};
     struct numbering numbering;
     numbering_begin(&numbering, &varying, NULL);
     struct column_writer *first_rows = column_writer_new(space, TYPE_INT);

@@ -153,6 +153,23 @@ static void sorting_is_ordered_and_stable(void **state)
     }
 }
 
+static void ids_are_groups_of_one_unless_one_repeats(void **state)
+{
+    (void)state;
+    enum { ROWS = 3000 };
+    static int64_t ids[ROWS];
+    for (size_t i = 0; i < ROWS; i++)
+        ids[i] = (int64_t)(i * 7 % ROWS) * 3;
+    for (size_t repeats = 0; repeats < 2; repeats++, ids[ROWS - 1] = ids[5]) {
+        struct workspace space = {0};
+        struct column *key = column_from_values(&space, TYPE_INT, ids, ROWS);
+        struct grouping grouping = group_rows(&space, &(struct keys){{key}, 1, ROWS});
+        assert_int_equal(grouping.count, ROWS - repeats);
+        assert_int_equal(column_at(grouping.group_of_row, ROWS - 1), repeats ? 5 : ROWS - 1);
+        pool_clear(&space.pool);
+    }
+}
+
 static void a_join_finds_the_first_match(void **state)
 {
     (void)state;
@@ -179,6 +196,7 @@ int main(void)
         cmocka_unit_test(statistics_match_the_naive_ones),
         cmocka_unit_test(a_sum_too_large_for_an_integer_becomes_a_real),
         cmocka_unit_test(sorting_is_ordered_and_stable),
+        cmocka_unit_test(ids_are_groups_of_one_unless_one_repeats),
         cmocka_unit_test(a_join_finds_the_first_match),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
