@@ -330,7 +330,10 @@ def test_a_damaged_export_is_an_error(gpuan, path, damage, code):
     assert "no kernel was launched" not in gpuan.kernel_summary(path, status=3).err
 
 
-@pytest.mark.parametrize("code, shown", [("write_failed",) * 2, ("from_the_future",) * 2, (None, "data_lost")])
+@pytest.mark.parametrize(
+    "code, shown",
+    [("write_failed",) * 2, ("recorder_not_started",) * 2, ("from_the_future",) * 2, (None, "data_lost")],
+)
 def test_any_stored_loss_is_an_error(gpuan, path, code, shown):
     database = gpuan.export("sqlite", write(path, run_kernel, "something is gone"))
     edit(

@@ -12,6 +12,7 @@ local losses = {
   frame_damaged = { "part of the capture is damaged", copy_again },
   frames_missing = { "part of the capture is missing", "Check that the recording had disk space." },
   write_failed = { "part of the capture could not be written", "Record to a disk with more room." },
+  recorder_not_started = { "a process was not recorded", "Give it more memory or threads, and record again." },
   broken_json = { "part of the trace is not valid JSON", "Export the trace again, or mend the place named." },
   unknown_category = { "events of an unknown category were left out", "Look for a gpuan that reads them." },
   unreadable_rows = { "some rows could not be read", "Mend the row named, or export the table again." },
