@@ -145,7 +145,7 @@ static int run(struct command_line *line, void *state)
 
     struct error err;
     struct whole_file file;
-    const struct capture_options options = {.jobs = reporting->jobs, .listener = &console_listener};
+    const struct capture_options options = {.listener = &console_listener};
     bool ok =
         (type->takes_one_capture ? capture_open(&context.capture, path, &options, &err)
                                  : capture_open_job(&context.capture, &line->operands, &options, &err)) &&
@@ -183,7 +183,7 @@ int command_export(int argc, char **argv)
         {"views", 0, OPTION_LIST, &request.dataset.views, "VIEW,...",
          "The views of a dataset. Default: all."},
         SHARE_OPTION(&request.dataset.share, "Of a dataset's inputs, write"),
-        JOBS_OPTION(&request.reporting.jobs),
+        JOBS_OPTION,
         {"strict", 0, OPTION_FLAG, &request.reporting.strict, NULL,
          "Exit with 1 if the capture has lost data."},
         {"quiet", 'q', OPTION_BOOLEAN, &request.reporting.quiet, NULL, "Print only warnings and errors."},

@@ -40,15 +40,14 @@ static int run(struct command_line *line, void *state)
     int status = share_find(&request->share, request->share_option, line);
     if (status != EXIT_DONE)
         return status;
-    return share_run(&request->share, request->options.jobs, import_one, request, "imported") ? EXIT_DONE
-                                                                                              : EXIT_FAILED;
+    return share_run(&request->share, import_one, request, "imported") ? EXIT_DONE : EXIT_FAILED;
 }
 
 int command_import(int argc, char **argv)
 {
     struct import_request request = {0};
     const struct option_spec options[] = {
-        JOBS_OPTION(&request.options.jobs),
+        JOBS_OPTION,
         SHARE_OPTION(&request.share_option, "Import"),
         {"force-export", 0, OPTION_BOOLEAN, &request.options.import_afresh, NULL,
          "Import again, ignoring the cache."},

@@ -4,6 +4,7 @@
 #define GPUAN_CLI_OPTIONS_H
 
 #include "engine/base/string_list.h"
+#include "engine/base/threads.h"
 
 enum option_type {
     OPTION_FLAG,     /* bool */
@@ -24,10 +25,10 @@ struct option_spec {
     const char *help;  /* NULL hides the option */
 };
 
-#define JOBS_OPTION(target)                                                \
-    {                                                                      \
-        "jobs", 'j', OPTION_COUNT, target, "N",                            \
-            "Import N inputs at once. Default: one a processor, up to 16." \
+#define JOBS_OPTION                                                 \
+    {                                                               \
+        "jobs", 'j', OPTION_COUNT, &threads_limit, "N",             \
+            "Work on N processors at once. Default: all, up to 16." \
     }
 
 struct command_line {

@@ -1,6 +1,7 @@
 #include "cli/share.h"
 
 #include "cli/console.h"
+#include "engine/base/threads.h"
 #include "engine/captures/input_list.h"
 #include "engine/captures/workers.h"
 
@@ -28,21 +29,20 @@ static bool act_in_worker(const void *context, size_t number)
     return work->action(work->context, work->place.task + number * work->place.tasks, &without_progress);
 }
 
-bool share_run(const struct share *share, size_t jobs, share_action *action, const void *context,
-               const char *done)
+bool share_run(const struct share *share, share_action *action, const void *context, const char *done)
 {
     const struct launcher_share place = share->place;
     size_t all = share->inputs.count, count = (all + place.tasks - 1 - place.task) / place.tasks,
            successes = 0;
-    if (place.tasks > 1 && !jobs) /* the launcher has filled the processors */
-        jobs = 1;
+    if (place.tasks > 1 && !threads_limit) /* the launcher has filled the processors */
+        threads_limit = 1;
     struct pool pool = {0};
     enum task_outcome *outcomes = pool_zeroed(&pool, count, sizeof *outcomes);
-    bool is_parallel = count > 1 && workers_for(jobs) > 1;
+    bool is_parallel = threads_for(count) > 1;
     if (is_parallel)
         workers_run(&(struct work){act_in_worker, &(struct share_work){place, action, context}, count, false,
                                    &console_listener},
-                    jobs, outcomes);
+                    outcomes);
     for (size_t i = 0, input = place.task; i < count; i++, input += place.tasks) {
         if (is_parallel && outcomes[i] == TASK_UNDONE)
             console_notice("%s: no worker finished it; importing it alone", share->inputs.items[input]);

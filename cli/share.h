@@ -32,7 +32,6 @@ typedef bool share_action(const void *context, size_t input, const struct listen
 
 /* Acts on each input of the share, also after a failure, and then says for how many it was `done`, a word
  * such as "imported". Returns whether that is all of them. */
-bool share_run(const struct share *share, size_t jobs, share_action *action, const void *context,
-               const char *done);
+bool share_run(const struct share *share, share_action *action, const void *context, const char *done);
 
 #endif

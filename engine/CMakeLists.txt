@@ -1,4 +1,4 @@
-gpuan_layer(base FOLDERS engine/base LINKS gpuan_schema rt)
+gpuan_layer(base FOLDERS engine/base LINKS gpuan_schema rt Threads::Threads)
 gpuan_layer(io FOLDERS engine/io LINKS gpuan_base dep::zlib dep::sqlite)
 gpuan_layer(names FOLDERS engine/names LINKS gpuan_base dep::iberty)
 gpuan_layer(table FOLDERS engine/table LINKS gpuan_base m)

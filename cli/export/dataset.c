@@ -157,7 +157,7 @@ int dataset_export(const struct dataset_request *request, struct reporting_conte
     dataset.sources = input_list_sources(&folder->share.inputs, &line->pool);
     bool existed = access(folder->path, F_OK) == 0;
     const char *done = pool_format(&line->pool, "wrote to %s", folder->path);
-    if (share_run(&folder->share, context->reporting->jobs, export_input, &dataset, done))
+    if (share_run(&folder->share, export_input, &dataset, done))
         return dataset_folder_finish(folder, &err) ? EXIT_DONE : console_fail(&err);
     if (!existed)
         dataset_folder_abandon(folder);

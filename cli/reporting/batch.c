@@ -211,9 +211,7 @@ static void prefetch_rest(struct session *session, kind_set kinds)
         for (size_t i = 0; i < sample->paths.count; i++)
             string_list_add(&paths, sample->paths.items[i], &session->line->pool);
     if (!session->reporting->import_afresh)
-        prefetch_kinds(
-            &paths, kinds,
-            &(struct capture_options){.jobs = session->reporting->jobs, .listener = &console_listener});
+        prefetch_kinds(&paths, kinds, &(struct capture_options){.listener = &console_listener});
 }
 
 static bool run_samples(struct session *session, struct error *err)

@@ -28,7 +28,7 @@ const struct option_spec *reporting_options(struct reporting *reporting)
          "Replace output files that exist."},
         {"force-export", 0, OPTION_BOOLEAN, &reporting->import_afresh, NULL,
          "Import again, ignoring the cache."},
-        JOBS_OPTION(&reporting->jobs),
+        JOBS_OPTION,
         {"strict", 0, OPTION_FLAG, &reporting->strict, NULL,
          "Exit with 1 if data that a report reads was lost."},
         {"quiet", 'q', OPTION_BOOLEAN, &reporting->quiet, NULL,
@@ -93,7 +93,6 @@ bool reporting_open(struct reporting_context *context, const struct string_list 
     const struct reporting *reporting = context->reporting;
     const struct capture_options options = {.import_afresh = reporting->import_afresh,
                                             .sqlite = reporting->sqlite,
-                                            .jobs = reporting->jobs,
                                             .listener = &console_listener};
     if (!capture_open_job(&context->capture, operands, &options, err) ||
         !store_import(context->capture.store, METADATA_KINDS, err) ||

@@ -15,7 +15,6 @@ struct reporting {
     struct string_list reports, formats, outputs, counters;
     bool overwrite, import_afresh, quiet, strict;
     const char *help_reports, *help_formats, *time_unit, *sqlite;
-    size_t jobs;
     struct report_setup setup;
     struct table_setup table;
     struct option_spec options[16];

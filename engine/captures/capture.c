@@ -123,8 +123,7 @@ bool capture_open(struct capture *capture, const char *path, const struct captur
 static void prefetch_members(void *context, kind_set kinds)
 {
     const struct capture *capture = context;
-    prefetch_kinds(&capture->paths, kinds,
-                   &(struct capture_options){.jobs = capture->jobs, .listener = capture->listener});
+    prefetch_kinds(&capture->paths, kinds, &(struct capture_options){.listener = capture->listener});
 }
 
 static bool open_ranks(struct capture *capture, struct capture_options options, struct error *err)
@@ -153,7 +152,7 @@ static bool open_ranks(struct capture *capture, struct capture_options options, 
 bool capture_open_job(struct capture *capture, const struct string_list *operands,
                       const struct capture_options *options, struct error *err)
 {
-    *capture = (struct capture){.jobs = options->jobs, .listener = options->listener};
+    *capture = (struct capture){.listener = options->listener};
     if (!input_list_files(operands, &capture->paths, options->listener, &capture->pool, err))
         return false;
     return capture->paths.count == 1 ? open_alone(capture, capture->paths.items[0], options, err)
@@ -164,10 +163,8 @@ bool capture_join_counters(struct capture *capture, const struct string_list *op
                            const struct capture_options *options, struct error *err)
 {
     struct capture *profile = capture->counters = pool_zeroed(&capture->pool, 1, sizeof *profile);
-    const struct capture_options own = {.import_afresh = options->import_afresh,
-                                        .jobs = options->jobs,
-                                        .listener = options->listener,
-                                        .texts = &capture->texts};
+    const struct capture_options own = {
+        .import_afresh = options->import_afresh, .listener = options->listener, .texts = &capture->texts};
     if (!capture_open_job(profile, operands, &own, err))
         return false;
     for (const struct capture_member *member = profile->members;

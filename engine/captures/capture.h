@@ -9,7 +9,6 @@
 struct capture_options {
     bool import_afresh;
     const char *sqlite;              /* where the export of an Nsight Systems report is, or is to go */
-    size_t jobs;                     /* processes that may import at once; 0 for one a processor */
     const struct listener *listener; /* or NULL; it must last as long as the capture */
     const char *source;              /* what the views call a single input; NULL for its file name */
     struct dictionary *texts;        /* another capture's, to share; or NULL */
@@ -29,7 +28,6 @@ struct capture {
     struct capture *counters; /* see capture_join_counters; or NULL */
     bool lost_data;           /* in anything warned of so far */
     struct string_list paths;
-    size_t jobs;
     const struct listener *listener;
     struct dictionary texts;
     struct pool pool;

@@ -1,5 +1,6 @@
 #include "engine/captures/prefetch.h"
 
+#include "engine/base/threads.h"
 #include "engine/captures/workers.h"
 
 #include <stdlib.h>
@@ -26,13 +27,12 @@ static bool import_one(const void *context, size_t number)
 
 bool prefetch_kinds(const struct string_list *paths, kind_set kinds, const struct capture_options *options)
 {
-    if (paths->count < 2 || workers_for(options->jobs) < 2)
+    if (threads_for(paths->count) < 2)
         return false;
     struct prefetch prefetch = {paths, kinds, *options};
     prefetch.options.listener = NULL;
     enum task_outcome *outcomes = memory_zeroed(paths->count, sizeof *outcomes);
-    workers_run(&(struct work){import_one, &prefetch, paths->count, true, options->listener}, options->jobs,
-                outcomes);
+    workers_run(&(struct work){import_one, &prefetch, paths->count, true, options->listener}, outcomes);
     bool is_whole = true;
     for (size_t i = 0; i < paths->count; i++)
         is_whole &= outcomes[i] == TASK_DONE;

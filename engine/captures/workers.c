@@ -1,12 +1,12 @@
 #include "engine/captures/workers.h"
 
 #include "engine/base/memory.h"
+#include "engine/base/threads.h"
 #include "engine/io/temporary.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -15,24 +15,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PROGRESS_MS = 200, MOST_BY_DEFAULT = 16 /* a login node has many processors, and many users */ };
+enum { PROGRESS_MS = 200 };
 
 struct task_queue {
     atomic_size_t next;
     enum task_outcome outcomes[];
 };
 
-size_t workers_for(size_t jobs)
-{
-    cpu_set_t allowed;
-    if (jobs)
-        return jobs;
-    size_t processors = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
-    return processors < MOST_BY_DEFAULT ? processors : MOST_BY_DEFAULT;
-}
-
 static _Noreturn void run_worker(const struct work *work, struct task_queue *queue, pid_t parent)
 {
+    threads_limit = threads_allowed() / threads_for(work->count);
     temporary_disown_all();
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     int nowhere = work->is_silent ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
@@ -53,10 +45,10 @@ static void wait_for_workers(const struct work *work, const struct task_queue *q
     listener_progress(work->listener, "the inputs", -1);
 }
 
-void workers_run(const struct work *work, size_t jobs, enum task_outcome *outcomes)
+void workers_run(const struct work *work, enum task_outcome *outcomes)
 {
     size_t size = sizeof(struct task_queue) + work->count * sizeof *outcomes;
-    size_t wanted = workers_for(jobs) < work->count ? workers_for(jobs) : work->count;
+    size_t wanted = threads_for(work->count);
     struct task_queue *queue = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     int end_pipe[2];
     if (queue != MAP_FAILED && pipe2(end_pipe, O_CLOEXEC) == 0) {

@@ -16,11 +16,8 @@ struct work {
 
 enum task_outcome { TASK_UNDONE, TASK_DONE, TASK_FAILED };
 
-/* How many workers `jobs` means: itself, or for 0 the processors that this process may use. */
-size_t workers_for(size_t jobs);
-
-/* Fills in an outcome for each task. One is undone if no worker could be started, or if its worker was
- * killed. */
-void workers_run(const struct work *work, size_t jobs, enum task_outcome *outcomes);
+/* Starts a worker for each thread that the tasks would get, and fills in an outcome for each task. One is
+ * undone if no worker could be started, or if its worker was killed. */
+void workers_run(const struct work *work, enum task_outcome *outcomes);
 
 #endif
