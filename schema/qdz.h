@@ -1,4 +1,4 @@
-/* Writing .qdz captures; docs/qdz-format.md is the specification, and qdz_reader.h the other half.
+/* Writing .qdz captures; docs/reference/qdz-format.md is the specification, and qdz_reader.h the other half.
  *
  * This code runs inside profiled programs: it checks every allocation, keeps no global state and
  * does no I/O of its own.

@@ -1,4 +1,4 @@
-/* The block header and the limits of the .qdz format, as docs/qdz-format.md specifies them. */
+/* The block header and the limits of the .qdz format, as docs/reference/qdz-format.md specifies them. */
 #ifndef GPUAN_SCHEMA_QDZ_FORMAT_H
 #define GPUAN_SCHEMA_QDZ_FORMAT_H
 

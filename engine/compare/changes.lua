@@ -1,4 +1,4 @@
--- Measures how each row changed between the sides of a comparison. docs/comparing.md gives the method.
+-- Measures how each row changed between the sides of a diff. docs/reference/several-inputs.md gives the method.
 local _, import = ...
 
 local roles, student, work = import("present/roles"), import("compare/student"), import("compare/work")

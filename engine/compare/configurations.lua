@@ -1,4 +1,4 @@
--- The table of gpuan compare. docs/configurations.md gives the method.
+-- The table of gpuan compare. docs/reference/several-inputs.md gives the method.
 local native, import = ...
 
 local matching, roles, runs = import("compare/matching"), import("present/roles"), import("compare/runs")

@@ -1,4 +1,4 @@
--- Makes the rows of jobs of different sizes comparable. docs/configurations.md gives the rules.
+-- Makes the rows of jobs of different sizes comparable. docs/reference/several-inputs.md gives the rules.
 local native, import = ...
 
 local roles = import("present/roles")

@@ -1,4 +1,4 @@
--- What each column is to its table: a row's name, a total, a mean, and so on. docs/lua-api.md lists the roles.
+-- What each column is to its table: a row's name, a total, and so on. docs/reference/lua-api.md lists the roles.
 local roles = {}
 
 ---For a column that declares no role. The first word of its header that is listed decides.

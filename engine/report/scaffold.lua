@@ -1,5 +1,5 @@
 -- Run this with:  gpuan stats -r ./NAME.lua:top=5 run.qdz
--- `gpuan schema` lists the views and their columns; docs/lua-api.md describes the rest.
+-- `gpuan schema` lists the views and their columns; docs/reference/lua-api.md describes the rest.
 return report {
   title = "Slowest kernels",
   needs = { "kernels" },

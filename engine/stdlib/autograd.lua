@@ -1,5 +1,5 @@
 -- PyTorch runs a backward pass on threads of its own, while the thread that called backward() waits. This finds
--- those threads, and for each of their calls the thread that waits. docs/filters.md gives the rules.
+-- those threads, and for each of their calls the thread that waits. docs/reference/filters.md gives the rules.
 local autograd = {}
 
 ---The main thread is taken for the caller unless another launched this many times as many kernels.

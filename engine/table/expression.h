@@ -1,4 +1,4 @@
-/* Expressions over a frame's columns, such as "if(bytes > 0, bytes / duration_ns)". docs/lua-api.md gives
+/* Expressions over a frame's columns, such as "if(bytes > 0, bytes / duration_ns)". The manual gives
  * the language. An expression becomes a recipe, so it is evaluated only when something reads it. */
 #ifndef GPUAN_TABLE_EXPRESSION_H
 #define GPUAN_TABLE_EXPRESSION_H

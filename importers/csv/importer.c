@@ -103,7 +103,8 @@ static bool decode(const struct input *input, struct sink *sink, struct error *e
             sink_progress(sink, byte_source_position(records_source(walk.records)), input->files[0].size);
     }
     if (ok && left_out.count && !decoder.seen)
-        ok = error_set(err, "%s: no row can be read: %s; use the original file, or see docs/trace-csv.md",
+        ok = error_set(err,
+                       "%s: no row can be read: %s; use the original file, or see docs/reference/inputs.md",
                        input->path, left_out.first);
     if (ok) {
         sink_clock(sink, survey.origin_ns, VALUE_NULL);

@@ -1,4 +1,4 @@
-/* PyTorch profiler (Kineto) traces. docs/pytorch-traces.md says what each event becomes. */
+/* PyTorch profiler (Kineto) traces. docs/reference/inputs.md says what each event becomes. */
 #include "importers/importer.h"
 
 #include "importers/kineto/decimal.h"

@@ -1,4 +1,4 @@
-/* What rocprofv3's words and numbers mean, in its database and its CSVs alike. docs/rocm.md has the rules. */
+/* What rocprofv3's words and numbers mean, in its database and its CSVs. See docs/reference/inputs.md. */
 #ifndef GPUAN_IMPORTERS_ROCM_MEANINGS_H
 #define GPUAN_IMPORTERS_ROCM_MEANINGS_H
 

@@ -1,4 +1,4 @@
-/* What the events of each kind of plane become. docs/xplane.md has the rules. */
+/* What the events of each kind of plane become. docs/reference/inputs.md has the rules. */
 #ifndef GPUAN_IMPORTERS_XPLANE_EVENTS_H
 #define GPUAN_IMPORTERS_XPLANE_EVENTS_H
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Patterns for a name up to its first suffix, such as _v3020 or _ptsz. docs/recording.md lists them. */
+/* Patterns for a name up to its first suffix, such as _v3020 or _ptsz. See docs/reference/recording.md. */
 static const char *const chatter[] = {
     "__cuda*CallConfiguration",
     "cudaDeviceGetAttribute",

@@ -1,4 +1,4 @@
-/* How a launcher, or a user, tells the recorder what to do. docs/recording.md is the manual. */
+/* How a launcher, or a user, tells the recorder what to do. docs/reference/recording.md is the manual. */
 #ifndef GPUAN_RECORDER_PROTOCOL_H
 #define GPUAN_RECORDER_PROTOCOL_H
 

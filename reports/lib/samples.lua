@@ -1,4 +1,4 @@
--- CPU samples: which of them count, and what a reader must know of them. docs/cpu-samples.md has the definitions.
+-- CPU samples: which of them count, and what a reader must know of them. See docs/reference/cpu-samples.md.
 local evidence = require("lib.doctor.evidence")
 local text = require("lib.text")
 

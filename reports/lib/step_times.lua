@@ -1,4 +1,4 @@
--- The steps with their kernels, and the parts of their Step Time. docs/steps.md gives the definitions.
+-- The steps with their kernels, and the parts of their Step Time. docs/reference/steps.md gives the definitions.
 local steps, text, timeline = require("lib.steps"), require("lib.text"), require("lib.timeline")
 
 local step_times = {}

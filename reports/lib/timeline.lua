@@ -1,4 +1,4 @@
--- Where each GPU's time went. docs/gpu-time.md gives the definitions.
+-- Where each GPU's time went. docs/reference/gpu-time.md gives the definitions.
 local classes = require("lib.classes")
 
 local timeline = {}

@@ -43,7 +43,7 @@ def start_firefox(profile):
     firefox = shutil.which("firefox-esr") or shutil.which("firefox")
     driver = shutil.which("geckodriver") or shutil.which(f"{os.environ.get('GPUAN_PAGE_TOOLS')}/bin/geckodriver")
     if not firefox or not driver:
-        pytest.skip("needs Firefox and geckodriver; see docs/testing.md")
+        pytest.skip("needs Firefox and geckodriver; see docs/development/testing.md")
     options = webdriver.FirefoxOptions()
     options.binary_location = firefox
     options.add_argument("--headless")

@@ -1,4 +1,4 @@
-"""Runs the recorder against the CUPTI double. docs/recorder-testing.md describes the scripts."""
+"""Runs the recorder against the CUPTI double. docs/development/recorder-testing.md describes the scripts."""
 
 import os
 import sqlite3

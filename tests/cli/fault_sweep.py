@@ -1,4 +1,4 @@
-"""Runs one command again and again under tests/faults/fault_shim.c, and holds it to docs/limits.md.
+"""Runs one command again and again under tests/faults/fault_shim.c, and holds it to docs/reference/limits.md.
 
 GPUAN_FAULTS says which calls are spoiled: a number takes a seeded sample of that size from each sweep,
 `paths` the first and last call that came each way through the code, and `all` every call.

@@ -1,4 +1,4 @@
-"""Gives gpuan a simulated driver and GPUs. docs/status.md lists the variables."""
+"""Gives gpuan a simulated driver and GPUs. docs/reference/recording.md lists the variables."""
 
 import pytest
 

@@ -497,7 +497,7 @@ def codes_in_the_reports():
 
 
 def test_every_code_is_documented_and_tested():
-    page = (REPOSITORY / "docs" / "troubleshooting.md").read_text()
+    page = (REPOSITORY / "docs/reference/doctor.md").read_text()
     documented = set(re.findall(r"^\| `(\w+)` \| (?:error|warning|info)", page, re.MULTILINE))
     assert documented == codes_in_the_reports()
     tests = "".join(source.read_text() for source in Path(__file__).parent.glob("test_doctor*.py"))

@@ -13,7 +13,7 @@ from nsys_export import KERNELS, Export
 
 EXAMPLES = REPOSITORY / "examples"
 CORPUS = sorted((REPOSITORY.parent / "shared/corpus/nsys").glob("*.sqlite"))
-PAGES = ["writing-reports.md", "lua-api.md"]
+PAGES = ["writing-reports.md", "reference/lua-api.md"]
 
 
 def blocks(language):
@@ -56,7 +56,7 @@ def test_commands_in_the_docs(gpuan, example):
 
 def test_the_reference_names_the_whole_api(gpuan, example):
     annotated = re.findall(r"function (gpuan\.|Table:)(\w+)", (REPOSITORY / "types/gpuan.lua").read_text())
-    reference = (REPOSITORY / "docs/lua-api.md").read_text()
+    reference = (REPOSITORY / "docs/reference/lua-api.md").read_text()
     assert [name for owner, name in annotated if f"`{owner.replace('Table', 't')}{name}" not in reference] == []
     body = "local rows = {} for name in pairs(gpuan) do rows[#rows + 1] = { name } end return rows"
     assert set(run_body(gpuan, example, body).column("value")) == {n for o, n in annotated if o == "gpuan."}

@@ -41,9 +41,9 @@ def test_the_copy_runs_its_examples_and_its_documents_have_no_dead_links(gpuan, 
         page.parent / target
         for page in docs.rglob("*.md")
         for target in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text())
-        if not re.match(r"(\.\./)?(tests|scripts)/", target)  # only a checkout has these
+        if not re.match(r"(\.\./)*(tests|scripts)/", target)  # only a checkout has these
     ]
-    assert docs / "docs/../types/gpuan.lua" in links
+    assert docs / "docs/reference/../../types/gpuan.lua" in links
     assert [link for link in links if not link.exists()] == []
 
 

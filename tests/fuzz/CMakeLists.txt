@@ -1,4 +1,4 @@
-# docs/fuzzing.md describes the targets. Each is listed with the mutations that its test makes.
+# docs/development/fuzzing.md describes the targets. Each is listed with the mutations that its test makes.
 set(targets qdz=120 kineto=200 csv=150 ncu=150 xplane=200 rocpd=30 rocprof=100 options=700 syntax=50 names=600)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)

@@ -1,4 +1,4 @@
-/* The simulated machine that both stand-ins describe. docs/recorder-testing.md lists its variables. */
+/* The simulated machine that both stand-ins describe. See docs/development/recorder-testing.md. */
 #ifndef GPUAN_NVML_DOUBLE_MACHINE_H
 #define GPUAN_NVML_DOUBLE_MACHINE_H
 

@@ -344,7 +344,7 @@ static void assert_damaged(struct decoded decoded)
     free_decoded(&decoded);
 }
 
-/* The example in docs/qdz-format.md. */
+/* The example in docs/reference/qdz-format.md. */
 static const unsigned char example[] = {
     2,  1, 'a', 1,   'b',     /* strings */
     1,  2, 3,   200, 1,   20, /* start_ns */

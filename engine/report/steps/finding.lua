@@ -1,4 +1,4 @@
--- Makes the view `steps`. docs/steps.md gives the definitions.
+-- Makes the view `steps`. docs/reference/steps.md gives the definitions.
 --
 -- Its sources give turns: rows with `process`, `tid`, `start_ns`, `end_ns`, `name`, `origin`, `loop_key` (the same
 -- for all turns of a loop), and the conditions `is_cut` and `on_host`.

@@ -5,7 +5,7 @@ local findings = {}
 
 ---@class Finding
 ---@field severity "error"|"warning"|"info" an error means that data was lost
----@field code string stable, for scripts; docs/troubleshooting.md lists them
+---@field code string stable, for scripts; docs/reference/doctor.md lists them
 ---@field summary string
 ---@field evidence string[]
 ---@field causes? string[] where the evidence allows several

@@ -1,4 +1,4 @@
-/* The functions that libgpuan_mpi.so stands in for. docs/host-calls.md lists them for users.
+/* The functions that libgpuan_mpi.so stands in for. docs/reference/recording.md lists them for users.
  *
  * Each is X(name, number of arguments, handler, form). A handler reads the arguments of the functions that
  * begin alike. The form is BLOCKING; STARTING, where the last argument gets a request; or SILENT, for a

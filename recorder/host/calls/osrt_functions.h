@@ -1,4 +1,4 @@
-/* The functions of libc that -t osrt records. docs/host-calls.md lists them for users. */
+/* The functions of libc that -t osrt records. docs/reference/recording.md lists them for users. */
 #ifndef GPUAN_RECORDER_HOST_CALLS_OSRT_FUNCTIONS_H
 #define GPUAN_RECORDER_HOST_CALLS_OSRT_FUNCTIONS_H
 

@@ -1,4 +1,4 @@
--- The arithmetic and the bytes of operators, from their inputs. docs/operators.md gives the formulas.
+-- The arithmetic and the bytes of operators, from their inputs. docs/reference/operators.md gives the formulas.
 -- Entries in operator_models.lua in the user's config folder replace these, or add to them.
 local arguments = require("lib.operators.arguments")
 

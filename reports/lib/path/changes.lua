@@ -1,4 +1,4 @@
--- Changes to a program, as changes to the latencies of its dependencies. docs/critical-path.md says what each assumes.
+-- Changes to a program, as changes to the latencies of its dependencies. See docs/reference/critical-path.md.
 local host = require("lib.host")
 local scope = require("lib.path.scope")
 local timeline = require("lib.timeline")

@@ -1,4 +1,4 @@
--- The critical path, divided by cause, and how far it can be trusted. docs/critical-path.md gives the definitions.
+-- The critical path, divided by cause, and how far it can be trusted. See docs/reference/critical-path.md.
 local host = require("lib.host")
 local scope = require("lib.path.scope")
 local text = require("lib.text")

@@ -1,4 +1,4 @@
-/* usage: cupti_host SCRIPT. docs/recorder-testing.md lists the commands. */
+/* usage: cupti_host SCRIPT. docs/development/recorder-testing.md lists the commands. */
 #include "host.h"
 
 #include <dlfcn.h>

@@ -1,4 +1,4 @@
-/* The parts of the libcupti stand-in. docs/recorder-testing.md is its manual. */
+/* The parts of the libcupti stand-in. docs/development/recorder-testing.md is its manual. */
 #ifndef GPUAN_CUPTI_DOUBLE_H
 #define GPUAN_CUPTI_DOUBLE_H
 
