@@ -1,5 +1,5 @@
 -- The peak rates of GPUs. They are dense: data sheets often give twice as much, for sparse matrices.
--- Entries in gpu_peaks.lua in the user's config folder come before these. docs/reference/operators.md lists the sources.
+-- Entries in gpu_peaks.lua in the user's config folder come before these. Sources: docs/reference/operators.md.
 local peaks = {}
 
 ---Arithmetic is in TFLOP/s, on tensor or matrix cores but for fp32 and fp64. What a source does not give is left out.
