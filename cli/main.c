@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "engine/base/buffer.h"
+#include "engine/base/memory_bound.h"
 #include "engine/base/nearest.h"
 #include "engine/io/temporary.h"
 
@@ -32,10 +33,10 @@ static void end_on_signal(int number)
     raise(number);
 }
 
-static void end_on_exhaustion(void)
+static void end_on_exhaustion(const char *message)
 {
     temporary_remove_all();
-    fputs("gpuan: out of memory; free some, or use a shorter capture\n", stderr);
+    fprintf(stderr, "gpuan: %s\n", message);
     _exit(EXIT_FAILED);
 }
 
@@ -62,6 +63,9 @@ int main(int argc, char **argv)
     mallopt(M_MMAP_THRESHOLD, 1 << 20); /* left to itself, this grows, and freed columns are then kept */
     memory_on_exhaustion(end_on_exhaustion);
     handle_signals();
+    struct error err;
+    if (!memory_bound_find(&err))
+        return console_fail(&err);
     if (argc < 2)
         return print_help(false);
     if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-v") == 0)
@@ -77,7 +81,6 @@ int main(int argc, char **argv)
                           : command->run(argc - 1, argv + 1);
     for (command = commands; command->summary; command++)
         nearest_offer(&nearest, command->name);
-    struct error err;
     error_fill(&err, ERROR_USAGE, "unknown command '%s'%s (see gpuan --help)", nearest.wanted,
                nearest_hint(&nearest));
     return console_fail(&err);

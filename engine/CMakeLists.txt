@@ -1,4 +1,5 @@
 gpuan_layer(base FOLDERS engine/base LINKS gpuan_schema rt Threads::Threads)
+target_link_options(gpuan_base INTERFACE LINKER:--wrap=free,--undefined=__wrap_free) # see base/memory.h
 gpuan_layer(io FOLDERS engine/io LINKS gpuan_base dep::zlib dep::sqlite)
 gpuan_layer(names FOLDERS engine/names LINKS gpuan_base dep::iberty)
 gpuan_layer(table FOLDERS engine/table LINKS gpuan_base m)

@@ -1,4 +1,6 @@
-/* Allocation that never returns NULL, and pools that free many blocks at once. */
+/* Allocation that never returns NULL, and pools that free many blocks at once. As what is held nears
+ * memory_bound, large blocks are spilled: they come from files. They are used and freed like any other, but
+ * should be read and written mostly in order. */
 #ifndef GPUAN_BASE_MEMORY_H
 #define GPUAN_BASE_MEMORY_H
 
@@ -9,10 +11,19 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof(array[0]))
 #define NEVER_NULL __attribute__((returns_nonnull))
 
-/* `handler` runs when memory is exhausted, and must end the process. The default aborts. */
-void memory_on_exhaustion(void (*handler)(void));
+/* `handler` runs, on any thread, when there is neither memory nor disk, and must end the process. The default
+ * aborts. */
+void memory_on_exhaustion(void (*handler)(const char *message));
 
-/* Release these with free. */
+/* Bytes in pools, and in other blocks of 64 KiB or more from the functions below. Cheap to ask for. */
+struct memory_use {
+    size_t held; /* in memory */
+    size_t spilled;
+};
+
+struct memory_use memory_use(void);
+
+/* Release these with free, which the linker sends to memory.c. Never give one to realloc. */
 NEVER_NULL void *memory_zeroed(size_t count, size_t size);
 NEVER_NULL void *memory_resize(void *block, size_t count, size_t size);
 NEVER_NULL char *memory_string(const char *text);
@@ -26,6 +37,8 @@ struct pool {
     struct pool_block *blocks;
     size_t bytes;
     size_t *total; /* if set, a count that several pools share, and that follows `bytes` */
+    char *room;    /* the rest of the last spilled block that small ones are cut from */
+    size_t room_bytes;
 };
 
 NEVER_NULL void *pool_zeroed(struct pool *pool, size_t count, size_t size);

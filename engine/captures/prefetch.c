@@ -31,6 +31,7 @@ bool prefetch_kinds(const struct string_list *paths, kind_set kinds, const struc
         return false;
     struct prefetch prefetch = {paths, kinds, *options};
     prefetch.options.listener = NULL;
+    prefetch.options.texts = NULL; /* a worker may not change what is spilled */
     enum task_outcome *outcomes = memory_zeroed(paths->count, sizeof *outcomes);
     workers_run(&(struct work){import_one, &prefetch, paths->count, true, options->listener}, outcomes);
     bool is_whole = true;

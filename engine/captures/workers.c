@@ -1,6 +1,7 @@
 #include "engine/captures/workers.h"
 
 #include "engine/base/memory.h"
+#include "engine/base/memory_bound.h"
 #include "engine/base/threads.h"
 #include "engine/io/temporary.h"
 
@@ -24,6 +25,7 @@ struct task_queue {
 
 static _Noreturn void run_worker(const struct work *work, struct task_queue *queue, pid_t parent)
 {
+    memory_bound /= threads_for(work->count);
     threads_limit = threads_allowed() / threads_for(work->count);
     temporary_disown_all();
     prctl(PR_SET_PDEATHSIG, SIGTERM);
