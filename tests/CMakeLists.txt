@@ -14,6 +14,9 @@ target_compile_options(fault_shim PRIVATE -fno-sanitize=all)
 target_link_options(fault_shim PRIVATE -fno-sanitize=all)
 target_link_libraries(fault_shim PRIVATE ${CMAKE_DL_LIBS})
 
+add_executable(simulate_large fixtures/simulate_large.c)
+target_link_libraries(simulate_large PRIVATE gpuan_schema)
+
 # The tests compile it themselves; the target gives clang-tidy its flags.
 add_library(sampled_program OBJECT programs/sampled.c)
 
