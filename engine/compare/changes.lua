@@ -1,6 +1,7 @@
 -- Measures how each row changed between the sides of a diff. docs/reference/several-inputs.md gives the method.
-local _, import = ...
+local native, import = ...
 
+local estimates = import("compare/estimates")
 local roles, student, work = import("present/roles"), import("compare/student"), import("compare/work")
 
 local changes = {}
@@ -16,23 +17,12 @@ local changes = {}
 ---@field noise number the fraction up to which a change between single captures is noise
 ---@field limit? number the gate's
 
----@class gpuan.Side one row on one side; totals and counts are per step with --per
----@field runs { total: number, each: number? }[]
----@field row? gpuan.Row that of the last run to have it
----@field has_value boolean whether any run knows the figure
----@field total number mean over the runs, as is the count
----@field count number
----@field weight number
----@field each gpuan.Estimate per launch
----@field whole gpuan.Estimate of the total
----@field judged number[] each run's total, for the base's amount of work
-
----@class gpuan.Pair
----@field [integer] gpuan.Side the base, and the new
----@field match gpuan.Match
----@field effect number
----@field change? number the effect, as a fraction of the base's total
----@field status "added"|"removed"|"same"|"noise"|"not comparable"|"more launches"|"fewer launches"|"up"|"down"
+---@class gpuan.Pairs Totals and counts are per step with --per.
+---@field rows gpuan.Table One for each `match`, with its keys and ids. Columns that end in 1 are the base's, and in 2
+---the new side's: the estimates `total`, `count` and `each` (per launch); `present` and `known`, the runs that have
+---the row and the figure; and `weight`. changes.judge adds `effect`, `change` (the effect as a fraction of the base's
+---total) and `status`: added, removed, same, noise, not comparable, more launches, fewer launches, up or down.
+---@field runs gpuan.Table[] for each side, a row for each `match` in each `run`
 
 ---@param columns gpuan.CheckedColumns
 ---@param value gpuan.CheckedColumn
@@ -58,59 +48,61 @@ function changes.measure(columns, value, noise, limit)
   }
 end
 
----@param match gpuan.Match
----@param samples gpuan.Sample[]
----@param number integer of the side, from 0
+---@param sample gpuan.Sample matched
 ---@param measure gpuan.Measure
----@return gpuan.Side
-local function side_of(match, samples, number, measure)
-  local side, totals, counts, each = { runs = {}, weight = 0 }, {}, {}, {}
-  local adds_up = roles.adds_up(measure.value)
-  for place, sample in ipairs(samples) do
-    if sample.side == number then
-      local row = match[place] or {}
-      local value, count = row[measure.value.from], measure.count and row[measure.count.from] or 0
-      local total = (value or 0) * (measure.count and not adds_up and count or 1)
-      local steps = measure.grows and sample.steps or 1
-      local run = { total = total / steps, each = value and count > 0 and total / count or nil }
-      side.weight = side.weight
-        + math.abs(measure.adds_up and total or measure.weight and row[measure.weight.from] or 0)
-      side.has_value = side.has_value or value ~= nil
-      side.runs[#side.runs + 1], side.row = run, match[place] or side.row
-      totals[#totals + 1], counts[#counts + 1], each[#each + 1] = run.total, count / steps, run.each
-    end
+---@return gpuan.Table
+local function run_of(sample, measure)
+  local names = { "match", "present" }
+  for _, name in ipairs { "value", "count", "weight", "median", "stddev" } do
+    names[name] = measure[name] and measure[name].from or "none"
   end
-  side.whole, side.each = student.estimate(totals), student.estimate(each)
-  side.total, side.count = side.whole.mean, student.estimate(counts).mean
-  return side
+  local is_mean = measure.count and not roles.adds_up(measure.value)
+  local steps = { steps = measure.grows and sample.steps or 1 }
+  return sample.rows:set("none", nil):select(names):with("count", "coalesce(count, 0)")
+    :with("sum", is_mean and "coalesce(value, 0.0) * count" or "coalesce(value, 0.0)")
+    :with("weight", measure.adds_up and "abs(sum)" or "abs(coalesce(weight, 0))")
+    :with("each", "if(value is not null and count > 0, sum / count)")
+    :with("total", "sum / :steps", steps):with("launches", "count / :steps", steps)
 end
 
----@param matches gpuan.Match[]
----@param samples gpuan.Sample[]
+---@param matches gpuan.Table
+---@param samples gpuan.Sample[] matched
 ---@param measure gpuan.Measure
----@return gpuan.Pair[]
+---@return gpuan.Pairs
 function changes.pair(matches, samples, measure)
-  local all = {}
-  for number, match in ipairs(matches) do
-    all[number] = { side_of(match, samples, 0, measure), side_of(match, samples, 1, measure), match = match }
+  local parts, all = { {}, {} }, { rows = matches, runs = {} }
+  for number, sample in ipairs(samples) do
+    table.insert(parts[sample.side + 1], run_of(sample, measure):set("run", number))
+  end
+  for side = 1, 2 do
+    local runs = native.concat(table.unpack(parts[side])):store("total", "launches", "each")
+    local rows = all.rows:join(runs:group {
+      by = "match",
+      ["present" .. side] = { "count", "present" },
+      ["known" .. side] = { "count", "value" },
+      ["weight" .. side] = { "sum", "weight" },
+    }, { on = "match" })
+    for name, column in pairs { total = "total", count = "launches", each = "each" } do
+      rows = estimates.add(rows, name .. side, runs, column)
+    end
+    all.rows, all.runs[side] = rows, runs
   end
   return all
 end
 
 ---A few runs that vary give a t-test little power, and would let through what single captures would not. So
 ---sides also differ if all their runs lie further apart than the gate allows.
----@param base number[]
----@param new number[]
+---@param base gpuan.Estimate
+---@param new gpuan.Estimate
 ---@param measure gpuan.Measure
 ---@return boolean? differ nil for one run a side
 local function runs_differ(base, new, measure)
-  local differ = student.differ(student.estimate(base), student.estimate(new))
+  local differ = student.differ(base, new)
   if differ ~= false or not measure.limit then
     return differ
   end
   local function lies_above(upper, lower)
-    local floor = math.max(table.unpack(lower))
-    return math.min(table.unpack(upper)) - floor > measure.limit * math.abs(floor)
+    return upper.least - lower.most > measure.limit * math.abs(lower.most)
   end
   return lies_above(new, base) or lies_above(base, new)
 end
@@ -134,97 +126,81 @@ function changes.events_differ(base, new, noise)
   return shift > noise * math.abs(base.median) or student.differ(base, new) ~= false
 end
 
----@param pair gpuan.Pair
+---@param all gpuan.Pairs of single captures
 ---@param measure gpuan.Measure
----@return boolean
-local function launches_differ(pair, measure)
+---@return gpuan.Table rows with `is_real`
+local function test_single_captures(all, measure)
+  local rows = all.rows:with("is_real", "abs(effect) > :noise * abs(total1)", { noise = measure.noise })
   if not (measure.count and measure.stddev and measure.median) then
-    return true
+    return rows
   end
-  local spreads = {}
-  for side = 1, 2 do
-    local row = pair[side].row --[[@as gpuan.Row]]
-    local count = row[measure.count.from]
-    spreads[side] = {
-      count = count,
-      mean = pair[side].each.mean,
-      median = row[measure.median.from] or 0,
-      deviation = count > 1 and row[measure.stddev.from] or nil,
-    }
+  local doubtful, inputs = rows:filter("is_real and is_by_launch"), {}
+  for side, runs in ipairs(all.runs) do
+    local events = runs:with("median", "coalesce(median, 0)"):with("stddev", "if(count > 1, stddev)")
+    doubtful = doubtful:join(events, { on = "match", prefix = side .. ":" })
+    table.move({ side .. ":count", side .. ":each", side .. ":median", side .. ":stddev" }, 1, 4, #inputs + 1, inputs)
   end
-  return changes.events_differ(spreads[1], spreads[2], measure.noise)
+  local base, new = {}, {}
+  local alike = doubtful:where(inputs, function(...)
+    base.count, base.mean, base.median, base.deviation, new.count, new.mean, new.median, new.deviation = ...
+    return not changes.events_differ(base, new, measure.noise)
+  end)
+  return rows:join(alike:select({ "match" }):set("are_alike", 1), { on = "match" })
+    :with("is_real", "is_real and are_alike is null")
 end
 
----@param pair gpuan.Pair
----@param is_by_launch boolean
----@param measure gpuan.Measure
----@return string
-local function status_of(pair, is_by_launch, measure)
-  local base, new = pair[1], pair[2]
-  if not base.row or not new.row then
-    return base.row and "removed" or "added"
-  elseif math.abs(pair.effect) <= 1e-12 * math.abs(base.total) then
-    return "same"
-  end
-  local is_real = runs_differ(base.judged, new.judged, measure)
-  if is_real == nil then
-    is_real = math.abs(pair.effect) > measure.noise * math.abs(base.total)
-      and (not is_by_launch or launches_differ(pair, measure))
-  end
-  if not is_real then
-    return "noise"
-  end
-  local shift = not is_by_launch
-    and base.each.mean
-    and new.each.mean
-    and (new.each.mean - base.each.mean) * (pair.effect > 0 and 1 or -1)
-  if shift and shift <= measure.noise * math.abs(base.each.mean) then
-    return pair.effect > 0 and "more launches" or "fewer launches"
-  end
-  return pair.effect > 0 and "up" or "down"
-end
+local STATUS = [[
+  if(present1 = 0, 'added',
+  if(present2 = 0, 'removed',
+  if(abs(effect) <= 1e-12 * abs(total1), 'same',
+  if(is_real is null, 'noise',
+  if(is_by_launch is null and (each2 - each1) * if(effect > 0, 1, -1) <= :noise * abs(each1),
+    if(effect > 0, 'more launches', 'fewer launches'),
+  if(:is_unscaled, 'not comparable',
+  if(effect > 0, 'up', 'down')))))))]]
 
 ---A row whose launches kept in proportion with the work is judged launch for launch; any other, by its total.
----@param pair gpuan.Pair gets its effect, change and status
+---@param all gpuan.Pairs its runs get `judged`: the total, for the base's amount of work
 ---@param amount gpuan.Work
 ---@param measure gpuan.Measure
-function changes.judge(pair, amount, measure)
-  local base, new = pair[1], pair[2]
-  local tolerance = amount.kind == "unlike" and math.huge or amount.kind == "scaled" and work.ROUGH or work.EXACT
-  local is_by_launch = base.each.mean ~= nil
-    and new.each.mean ~= nil
-    and math.abs(new.count / base.count / amount.scale - 1) <= tolerance
-  for _, side in ipairs { base, new } do
-    side.judged = {}
-    for number, run in ipairs(side.runs) do
-      side.judged[number] = is_by_launch and (run.each or side.each.mean) * base.count
-        or run.total / (side == new and amount.scale or 1)
-    end
+function changes.judge(all, amount, measure)
+  local proportion = { scale = amount.scale, tolerance = amount.kind == "scaled" and work.ROUGH or work.EXACT }
+  local is_in_proportion = amount.kind == "unlike" and "1" or "abs(count2 / count1 / :scale - 1) <= :tolerance"
+  local rows = all.rows
+    :with("is_by_launch", "each1 is not null and each2 is not null and " .. is_in_proportion, proportion)
+    :store("is_by_launch")
+  for side, scale in ipairs { 1, amount.scale } do
+    all.runs[side] = all.runs[side]
+      :join(rows:select { "match", "is_by_launch", "count1", usual = "each" .. side }, { on = "match" })
+      :with("judged", "if(is_by_launch, coalesce(each, usual) * count1, total / :scale)", { scale = scale })
+      :store("judged")
+    rows = estimates.add(rows, "judged" .. side, all.runs[side], "judged")
   end
-  pair.effect = student.estimate(new.judged).mean - student.estimate(base.judged).mean
-  pair.change = base.total ~= 0 and pair.effect / math.abs(base.total) or nil
-  pair.status = status_of(pair, is_by_launch, measure)
-  if amount.kind == "unscaled" and (pair.status == "up" or pair.status == "down") then
-    pair.status = "not comparable"
+  all.rows = rows:with("effect", "judged2 - judged1"):store("effect"):with("change", "effect / abs(total1)")
+  if #all.runs[1] + #all.runs[2] == 2 * #rows then
+    rows = test_single_captures(all, measure)
+  else
+    rows = estimates.derive(all.rows, "is_real", "judged1", "judged2", function(base, new)
+      return runs_differ(base, new, measure)
+    end)
   end
+  local parameters = { noise = measure.noise, is_unscaled = amount.kind == "unscaled" and 1 or 0 }
+  all.rows = rows:with("status", STATUS, parameters):store("status")
 end
 
----@param all gpuan.Pair[] judged
+---@param all gpuan.Pairs judged
 ---@param measure gpuan.Measure
 ---@return gpuan.Change
 function changes.whole(all, measure)
-  local sums, whole = { {}, {} }, { base = 0, new = 0 }
-  for _, pair in ipairs(all) do
-    whole.base, whole.new = whole.base + pair[1].total, whole.new + pair[2].total
-    for side = 1, 2 do
-      for run, value in ipairs(pair[side].judged) do
-        sums[side][run] = (sums[side][run] or 0) + value
-      end
+  local whole, sums = { base = all.rows:reduce("sum", "total1"), new = all.rows:reduce("sum", "total2") }, { {}, {} }
+  for side, runs in ipairs(all.runs) do
+    for run, sum in runs:group({ by = "run", sum = { "sum", "judged" } }):each("sum") do
+      sums[side][run] = sum
     end
   end
   local base, new = student.estimate(sums[1]), student.estimate(sums[2])
   whole.change = whole.base ~= 0 and (new.mean - base.mean) / math.abs(whole.base) or nil
-  whole.is_real = runs_differ(sums[1], sums[2], measure)
+  whole.is_real = runs_differ(base, new, measure)
   if whole.is_real == nil then
     whole.is_real = math.abs(whole.change or 0) > measure.noise
   end

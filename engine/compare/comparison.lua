@@ -10,7 +10,7 @@ local comparison = {}
 local DEFAULT_NOISE = 0.02
 
 ---@param samples gpuan.Sample[]
----@param all gpuan.Pair[]
+---@param all gpuan.Pairs
 ---@param measure gpuan.Measure
 ---@return gpuan.Work
 local function amount_of_work(samples, all, measure)
@@ -18,7 +18,7 @@ local function amount_of_work(samples, all, measure)
   if not work.may_change(measure.value, measure.grows, options.per ~= nil) then
     return { kind = "irrelevant", scale = 1 }
   elseif measure.count then
-    return work.from_rows(all)
+    return work.from_rows(all.rows)
   end
   for _, sample in ipairs(samples) do
     table.insert(kernels[sample.side + 1], sample.kernels)
@@ -89,34 +89,23 @@ local function columns_for(given, measure, has_runs, are_whole)
   return columns
 end
 
----@param base number?
----@param new number?
----@return number?
-local function percent_change(base, new)
-  return base and new and base ~= 0 and 100 * (new - base) / math.abs(base) or nil
-end
-
----@param pair gpuan.Pair
----@param given gpuan.CheckedColumns
----@param words table<string, string>
+---Puts the judged rows in the terms of columns_for.
+---@param rows gpuan.Table
+---@param measure gpuan.Measure
 ---@param are_whole boolean
----@return gpuan.Row
-local function row_of(pair, given, words, are_whole)
-  local row = { status = words[pair.status] or pair.status, effect = pair.effect }
-  row.change = pair.change and 100 * pair.change
-  for number, side in ipairs(pair) do
-    row["each" .. number], row["each" .. number .. "CI95"] = side.each.mean, side.each.interval
-    row["total" .. number] = are_whole and math.tointeger(side.total) or side.total
-    row["total" .. number .. "CI95"] = side.whole.interval
-    row["count" .. number] = are_whole and math.tointeger(side.count) or side.count
-  end
-  row.each, row.total = percent_change(row.each1, row.each2), percent_change(row.total1, row.total2)
-  for _, column in ipairs(given) do
-    if not roles.is_figure(column) then
-      row[column.from] = matching.label(pair.match, column)
+---@return gpuan.Table
+local function as_shown(rows, measure, are_whole)
+  local words = measure.value.type == "ns" and { up = "slower", down = "faster" } or { up = "higher", down = "lower" }
+  rows = rows:with("status", "if(status = 'up', :up, if(status = 'down', :down, status))", words)
+    :with("change", "100 * change")
+    :with("each", "100 * (each2 - each1) / abs(each1)")
+    :with("total", "100 * (total2 - total1) / abs(total1)")
+  for _, name in ipairs(are_whole and { "total1", "total2", "count1", "count2" } or {}) do
+    if #rows:filter(("%s is not floor(%s)"):format(name, name)) == 0 then
+      rows = rows:with(name, ("floor(%s)"):format(name))
     end
   end
-  return row
+  return rows
 end
 
 ---@param samples gpuan.Sample[]
@@ -134,22 +123,22 @@ local function note_conditions(samples)
 end
 
 ---A row that has events and no figure for them, as copies with no size do, would count as 0.
----@param all gpuan.Pair[]
+---@param all gpuan.Pairs
 ---@param measure gpuan.Measure
----@return gpuan.Pair[]
-local function with_known_figures(all, measure)
-  local known = {}
-  for _, pair in ipairs(all) do
-    local is_unknown = pair[1].count > 0 and not pair[1].has_value or pair[2].count > 0 and not pair[2].has_value
-    known[#known + 1] = not is_unknown and pair or nil
-  end
-  if #known == 0 and #all > 0 then
+local function drop_unknown_figures(all, measure)
+  local rows = all.rows
+  local known = rows:filter("not (count1 > 0 and known1 = 0 or count2 > 0 and known2 = 0)")
+  if #known == #rows then
+    return
+  elseif #known == 0 then
     native.fail(("no row has a known %s on both sides; choose another figure with --metric"):format(measure.value.name))
-  elseif #known < #all then
-    local message = "%d of %d rows left out, with an unknown %s on one side or both"
-    native.remark(message:format(#all - #known, #all, measure.value.name), "warning")
   end
-  return known
+  local message = "%d of %d rows left out, with an unknown %s on one side or both"
+  native.remark(message:format(#rows - #known, #rows, measure.value.name), "warning")
+  all.rows = known
+  for side, runs in ipairs(all.runs) do
+    all.runs[side] = runs:join(known:select({ "match" }):set("is_kept", 1), { on = "match" }):where("is_kept")
+  end
 end
 
 ---@param samples gpuan.Sample[] the base's, and then the new ones
@@ -164,27 +153,19 @@ function comparison.combine(samples, loaded)
     options.noise or math.min(DEFAULT_NOISE, options.limit or 1),
     options.limit
   )
-  local all = with_known_figures(changes.pair(matches, samples, measure), measure)
+  local all = changes.pair(matches, samples, measure)
+  drop_unknown_figures(all, measure)
   local amount = amount_of_work(samples, all, measure)
-  for _, pair in ipairs(all) do
-    changes.judge(pair, amount, measure)
-  end
-  table.sort(all, function(a, b)
-    local first, second = math.abs(a.effect), math.abs(b.effect)
-    return first > second or first == second and a.match.number < b.match.number
-  end)
+  changes.judge(all, amount, measure)
+  all.rows = all.rows:with("size", "abs(effect)"):sort("-size")
   note_conditions(samples)
   import("compare/verdict").give(all, amount, measure, given, import("compare/elapsed").change(samples, measure))
 
-  local rows, has_runs = {}, #samples > 2
-  local words = measure.value.type == "ns" and { up = "slower", down = "faster" } or { up = "higher", down = "lower" }
-  for number, pair in ipairs(all) do
-    rows[number] = row_of(pair, given, words, not has_runs and not options.per)
-  end
-  local whole, columns =
-    matching.as_table(rows, columns_for(given, measure, has_runs, not has_runs and not options.per))
+  local has_runs = #samples > 2
+  local are_whole = not has_runs and not options.per
+  local columns = columns_for(given, measure, has_runs, are_whole)
   columns.title = loaded.title .. ", New against Base"
-  return whole, columns
+  return matching.without_empty_ids(as_shown(all.rows, measure, are_whole), columns)
 end
 
 return comparison

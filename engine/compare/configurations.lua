@@ -12,6 +12,8 @@ local configurations = {}
 ---@field label string|number
 ---@field first integer of its samples
 ---@field last integer
+---@field rows gpuan.Table of all its runs
+---@field figures gpuan.Table
 ---@field lacks_speed_up? boolean because it may have done another amount of work than the base
 
 ---@class gpuan.Study what the table is made of
@@ -19,7 +21,7 @@ local configurations = {}
 ---@field base gpuan.Configuration
 ---@field keys gpuan.CheckedColumn[]
 ---@field metrics gpuan.CheckedColumn[] the first is judged
----@field matches gpuan.Match[]
+---@field matches gpuan.Table
 ---@field spreads ("SD"|"CI95")[]
 ---@field is_speed boolean whether the first metric is a time or a rate, so that its ratio is a speed-up
 ---@field is_per_gpu boolean
@@ -145,51 +147,63 @@ local function study_of(samples, name)
   note_gpus(samples, study)
   study.is_per_gpu, study.has_merged = import("compare/jobs").reduce(samples, study.keys, study.metrics, options.total)
   study.keys, study.matches = options.total and {} or study.keys, matching.rows(samples, name)
+  for _, configuration in ipairs(study) do
+    configuration.rows = runs.rows(samples, configuration.first, configuration.last)
+  end
   for _, key in ipairs(study.keys) do
     key.plot = #study.matches > 1 and "label" or nil
   end
   return study
 end
 
----One configuration's figures for one row, in fields that end in `suffix`.
----@param row gpuan.Row
----@param suffix string
+---Adds `ratio` and `efficiency`, each with its CI95, and `ideal`.
+---@param rows gpuan.Table with the estimate of the first metric
 ---@param study gpuan.Study
 ---@param configuration gpuan.Configuration
----@param match gpuan.Match
-local function put_figures(row, suffix, study, configuration, match)
+---@return gpuan.Table
+local function with_ratios(rows, study, configuration)
   local base, metric = study.base, study.metrics[1]
-  for _, each in ipairs(study.metrics) do
-    runs.put(row, each.from .. suffix, runs.estimate(match, each, configuration.first, configuration.last))
-  end
-  if configuration.lacks_speed_up then
-    return
-  end
-  local own = runs.estimate(match, metric, configuration.first, configuration.last)
-  local other = runs.estimate(match, metric, base.first, base.last)
   local is_inverse = study.is_speed and not checks.is_more_better(metric)
-  local ratio, interval = import("compare/student").ratio(is_inverse and other or own, is_inverse and own or other)
-  interval = configuration ~= base and interval or nil
-  runs.put(row, "ratio" .. suffix, { count = own.count, mean = ratio, interval = interval })
-  if study.scaling and ratio then
-    local ideal = study.scaling == "weak" and is_inverse and 1 or configuration.label / base.label
-    local efficiency = { count = own.count, mean = 100 * ratio / ideal, interval = interval and 100 * interval / ideal }
-    runs.put(row, "efficiency" .. suffix, efficiency)
-    row["ideal" .. suffix] = ideal
+  local dividend, divisor = metric.from, "base"
+  if is_inverse then
+    dividend, divisor = divisor, dividend
   end
+  rows = runs.add_estimate(rows, "base", base.rows, metric):compute("ratio", dividend, "/", divisor)
+  rows = rows:compute("least", dividend, "min", divisor)
+    :with("ratio", configuration.lacks_speed_up and "null" or "if(least > 0, ratio)")
+  if configuration == base or configuration.lacks_speed_up then
+    rows = rows:set("ratioCI95", nil)
+  else
+    local interval = import("compare/student").ratio_interval
+    rows = import("compare/estimates").derive(rows, "ratioCI95", dividend, divisor, interval)
+  end
+  local ideal = study.scaling and (study.scaling == "weak" and is_inverse and 1 or configuration.label / base.label)
+  return rows:set("ideal", ideal):compute("ideal", "ideal", "if", "ratio")
+    :with("efficiency", "100 * ratio / ideal"):with("efficiencyCI95", "100 * ratioCI95 / ideal")
 end
 
----Adds the columns for the fields of put_figures.
+---@param study gpuan.Study
+---@param configuration gpuan.Configuration
+---@return gpuan.Table figures of the configuration, a row for each `match`
+local function figures_of(study, configuration)
+  local rows = runs.add_count(study.matches:select { "match" }, configuration.rows)
+  for _, metric in ipairs(study.metrics) do
+    rows = runs.add_estimate(rows, metric.from, configuration.rows, metric)
+  end
+  return with_ratios(rows, study, configuration)
+end
+
+---Adds the columns for the fields of figures_of.
 ---@param columns gpuan.CheckedColumns
 ---@param study gpuan.Study
 ---@param prefix string of their headers
----@param suffix string of their fields
+---@param field_prefix string
 ---@param drawn string the field that the chart shows
 ---@param has_ratios boolean
-local function add_columns(columns, study, prefix, suffix, drawn, has_ratios)
+local function add_columns(columns, study, prefix, field_prefix, drawn, has_ratios)
   local function add(column, spreads)
     column.family, column.plot = column.from, column.from == drawn and "value" or nil
-    column.name, column.from = prefix .. column.name, column.from .. suffix
+    column.name, column.from = prefix .. column.name, field_prefix .. column.from
     runs.add_mean(columns, column, spreads)
   end
   for _, metric in ipairs(study.metrics) do
@@ -207,31 +221,15 @@ local function add_columns(columns, study, prefix, suffix, drawn, has_ratios)
   end
 end
 
----@param study gpuan.Study
----@param match gpuan.Match
----@return gpuan.Row
-local function keys_of(study, match)
-  local row = {}
-  for _, key in ipairs(study.keys) do
-    row[key.from] = match.first[key.from]
-  end
-  return row
-end
-
 ---A row for each configuration and each row of the report.
 ---@param study gpuan.Study
----@return gpuan.Row[] rows
+---@return gpuan.Table rows
 ---@return gpuan.CheckedColumns columns
 local function by_label(study)
-  local rows, kind, is_numeric = {}, "int", type(study.base.label) == "number"
+  local parts, kind, is_numeric = {}, "int", type(study.base.label) == "number"
   for _, configuration in ipairs(study) do
     kind = math.type(configuration.label) == "integer" and kind or is_numeric and "number" or "text"
-    for _, match in ipairs(study.matches) do
-      local row = keys_of(study, match)
-      row.label, row.runs = configuration.label, runs.having(match, configuration.first, configuration.last)
-      put_figures(row, "", study, configuration, match)
-      rows[#rows + 1] = row
-    end
+    parts[#parts + 1] = study.matches:join(configuration.figures, { on = "match" }):set("label", configuration.label)
   end
   local label = { name = options.by, type = kind, from = "label", role = "key", is_source = true }
   local columns = table.move(study.keys, 1, #study.keys, 2, { label, chart = is_numeric and "lines" or "bars" })
@@ -248,41 +246,31 @@ local function by_label(study)
     columns[#columns + 1] = ideal
     columns.value_title = "Speed-up"
   end
-  return rows, columns
+  return native.concat(table.unpack(parts)), columns
 end
 
 ---A row for each row of the report, with columns for each configuration.
 ---@param study gpuan.Study
----@return gpuan.Row[] rows
+---@return gpuan.Table rows
 ---@return gpuan.CheckedColumns columns
 local function side_by_side(study)
-  local rows, columns = {}, table.move(study.keys, 1, #study.keys, 1, { chart = "bars" })
-  for number, match in ipairs(study.matches) do
-    rows[number] = keys_of(study, match)
-    for place, configuration in ipairs(study) do
-      put_figures(rows[number], "of" .. place, study, configuration, match)
-    end
-  end
+  local rows, columns = study.matches, table.move(study.keys, 1, #study.keys, 1, { chart = "bars" })
   for place, configuration in ipairs(study) do
-    local has_ratios = configuration ~= study.base
-    add_columns(columns, study, configuration.label .. " ", "of" .. place, study.metrics[1].from, has_ratios)
+    local field_prefix, has_ratios = place .. ":", configuration ~= study.base
+    rows = rows:join(configuration.figures, { on = "match", prefix = field_prefix })
+    add_columns(columns, study, configuration.label .. " ", field_prefix, study.metrics[1].from, has_ratios)
   end
   return rows, columns
 end
 
 ---@param study gpuan.Study
 local function note_method(study)
-  local metric, partial = study.metrics[1], 0
-  for _, match in ipairs(study.matches) do
-    for _, configuration in ipairs(study) do
-      local having = runs.having(match, configuration.first, configuration.last)
-      if having <= configuration.last - configuration.first then
-        partial = partial + 1
-        break
-      end
-    end
+  local metric, partial = study.metrics[1], {}
+  for place, configuration in ipairs(study) do
+    local count = configuration.last - configuration.first + 1
+    partial[place] = configuration.figures:where("runs", "<", count):select { "match" }
   end
-  runs.note_partial(partial)
+  runs.note_partial(#native.concat(table.unpack(partial)):group { by = "match" })
   local scaling = study.scaling and (" Efficiency is that of %s scaling."):format(study.scaling) or ""
   if study.scaling and checks.is_more_better(metric) then
     scaling = (" Efficiency takes %s for the whole job's."):format(metric.name)
@@ -302,8 +290,11 @@ end
 ---@return gpuan.CheckedColumns columns
 function configurations.combine(samples, loaded)
   local study = study_of(samples, loaded.name)
+  for _, configuration in ipairs(study) do
+    configuration.figures = figures_of(study, configuration)
+  end
   note_method(study)
-  local whole, columns = matching.as_table((options.wide and side_by_side or by_label)(study))
+  local whole, columns = (options.wide and side_by_side or by_label)(study)
   local title = { loaded.title } -- a paper's caption has no notes under it
   title[#title + 1] = options.per and roles.grows(study.metrics[1]) and "per " .. options.per or nil
   if study.is_per_gpu then

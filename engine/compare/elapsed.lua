@@ -9,8 +9,8 @@ local elapsed = {}
 local function step_times()
   local chosen, all = import("report/filters").steps()
   local ops = import("report/filters").view("gpu_ops", "all"):where("launch_id")
-  local work = ops:within(all, { on = "process", from = "launch_start_ns", to = "launch_end_ns" })
-    :group { by = "outer_id", gpu_end = { "max", "end_ns" } }
+  local work = ops:group_within(all,
+    { on = "process", from = "launch_start_ns", to = "launch_end_ns", gpu_end = { "max", "end_ns" } })
   local thread = { "process", "tid" }
   local steps = all:join(work, { on = { id = "outer_id" } })
     :with("own_end", "max(end_ns, coalesce(gpu_end, end_ns))")
@@ -76,13 +76,13 @@ function elapsed.change(samples, measure)
     end
     table.insert(means[sample.side + 1], sample.elapsed.mean)
   end
-  local base, new = student.estimate(means[1]).mean, student.estimate(means[2]).mean
-  local change, is_real = (new - base) / base, changes.runs_differ(means[1], means[2], measure)
+  local base, new = student.estimate(means[1]), student.estimate(means[2])
+  local change, is_real = (new.mean - base.mean) / base.mean, changes.runs_differ(base, new, measure)
   if is_real == nil then
     is_real = math.abs(change) > measure.noise
       and changes.events_differ(samples[1].elapsed, samples[2].elapsed, measure.noise)
   end
-  return { base = base, new = new, change = change, is_real = is_real }
+  return { base = base.mean, new = new.mean, change = change, is_real = is_real }
 end
 
 return elapsed

@@ -5,11 +5,6 @@ local roles = import("present/roles")
 
 local matching = {}
 
----@class gpuan.Match
----@field [integer] gpuan.Row? by sample
----@field first gpuan.Row
----@field number integer in order of first appearance
-
 ---A table with a start for each row, and nothing that adds up, lists events, which have no counterparts.
 ---@param columns gpuan.CheckedColumns
 ---@param name string
@@ -46,11 +41,43 @@ local function align_ordinals(samples, column)
   end
 end
 
+---Adds a column that numbers the distinct values of `by` from 0, in order of first appearance.
+---@param rows gpuan.Table
+---@param name string
+---@param by string[]
+---@return gpuan.Table
+local function number_distinct(rows, name, by)
+  local numbers = rows:group({ by = by }):number("nth"):with("nth", "nth - 1")
+  return rows:join(numbers, { on = by }):with(name, "nth"):select(rows:set(name, nil):columns()):store(name)
+end
+
+---@param samples gpuan.Sample[]
+---@param keys string[]
+---@param ids string[]
+---@return gpuan.Table rows of all samples in turn, each with the numbers of its `sample` and its `match`
+local function number_matches(samples, keys, ids)
+  local parts = {}
+  for number, sample in ipairs(samples) do
+    parts[number] = sample.rows:set("sample", number)
+  end
+  local all = native.concat(table.unpack(parts)):set("match", 0)
+  for _, key in ipairs(keys) do
+    all = number_distinct(all, "match", { "match", key })
+  end
+  local twins = { "sample", "match" }
+  if #all:group { by = twins } == #all then
+    return all
+  end
+  all = all:number("place"):set("one", 1):sort("sample", table.unpack(ids))
+  return number_distinct(all:running_sum("use", "one", twins):sort("place"), "match", { "match", "use" })
+end
+
 ---Rows match if their keys do. Those with the same keys, such as one kernel in two processes, are paired in
----the order of their ids.
+---the order of their ids. Afterwards each sample has a row for every match, in order, with `match` and `present`,
+---which is 1 if the sample had the row. If not, that and all its values are NULL.
 ---@param samples gpuan.Sample[]
 ---@param name string the report's
----@return gpuan.Match[]
+---@return gpuan.Table matches `match`, from 0 in order of first appearance; the keys; each id where all agree on it
 function matching.rows(samples, name)
   local keys, ids = {}, {}
   matching.check_is_summary(samples[1].columns, name)
@@ -60,57 +87,37 @@ function matching.rows(samples, name)
       align_ordinals(samples, column)
     end
   end
-  ids[#ids + 1] = "place"
-  local matches, by_identity = {}, {}
-  for number, sample in ipairs(samples) do
-    local uses, identities, rows = {}, {}, sample.rows:rows()
-    for _, place in sample.rows:number("place"):sort(table.unpack(ids)):each("place") do
-      local parts = {}
-      for index, key in ipairs(keys) do
-        parts[index] = rows[place][key] == nil and "" or "=" .. rows[place][key]
-      end
-      local identity = table.concat(parts, "\0")
-      uses[identity] = (uses[identity] or 0) + 1
-      identities[place] = identity .. "\0" .. uses[identity]
-    end
-    for place, row in ipairs(rows) do
-      local match = by_identity[identities[place]] or { first = row, number = #matches + 1 }
-      matches[match.number], by_identity[identities[place]], match[number] = match, match, row
-    end
+  local all = number_matches(samples, keys, ids)
+  local numbers, on = all:group({ by = "match" }):store("match"), { on = "match" }
+  local matches = numbers:join(all:select { "match", table.unpack(keys) }, on)
+  for _, id in ipairs(ids) do
+    local own = all:select { "match", own = id }
+    local agreed = own:join(own:select { "match", first = "own" }, on):with("differs", "own is not first")
+      :group({ by = "match", first = { "first", "own" }, differing = { "count", "differs" } })
+      :with(id, "if(differing = 0, first)")
+    matches = matches:join(agreed:select { "match", id }, on)
+  end
+  local places, before = all:select({ "match" }):number("place"):with("place", "place - 1"), 0
+  for _, sample in ipairs(samples) do
+    local rows = sample.rows:number("place"):with("place", "place + :before - 1", { before = before })
+    before = before + #rows
+    sample.rows = numbers:join(rows:join(places, { on = "place" }):set("present", 1), on)
   end
   return matches
 end
 
----A key's value; an id's if all captures agree on it.
----@param match gpuan.Match
----@param column gpuan.CheckedColumn
----@return gpuan.Value
-function matching.label(match, column)
-  for number, row in pairs(match) do
-    if math.type(number) == "integer" and row[column.from] ~= match.first[column.from] then
-      return nil
-    end
-  end
-  return match.first[column.from]
-end
-
----Makes the Table, leaving out the columns that are empty only because captures disagree on an id.
----@param rows gpuan.Row[]
+---Leaves out the columns that are empty only because captures disagree on an id.
+---@param rows gpuan.Table
 ---@param columns gpuan.CheckedColumns
 ---@return gpuan.Table rows
 ---@return gpuan.CheckedColumns columns
-function matching.as_table(rows, columns)
-  local names = {}
-  for place, column in ipairs(columns) do
-    names[place] = column.from
-  end
-  local whole = native.from_rows(rows, names)
+function matching.without_empty_ids(rows, columns)
   for place = #columns, 1, -1 do
-    if columns[place].role == "id" and #rows > 0 and #whole:where(columns[place].from) == 0 then
+    if columns[place].role == "id" and #rows > 0 and #rows:where(columns[place].from) == 0 then
       table.remove(columns, place)
     end
   end
-  return whole, columns
+  return rows, columns
 end
 
 return matching

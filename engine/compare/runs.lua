@@ -1,7 +1,7 @@
 -- Repeats of one experiment: each figure's mean, deviation and confidence interval.
 local native, import = ...
 
-local matching, roles, student = import("compare/matching"), import("present/roles"), import("compare/student")
+local estimates, matching, roles = import("compare/estimates"), import("compare/matching"), import("present/roles")
 
 local runs = {}
 
@@ -45,42 +45,36 @@ local function widen(given)
   return columns
 end
 
----A run that lacks the row has none of what adds up, and no value for the rest.
----@param match gpuan.Match
----@param column gpuan.CheckedColumn a figure
+---@param samples gpuan.Sample[] matched
 ---@param first integer the first of the samples that are the runs
 ---@param last integer
----@return gpuan.Estimate
-function runs.estimate(match, column, first, last)
-  local values = {}
+---@return gpuan.Table rows of those runs in turn
+function runs.rows(samples, first, last)
+  local parts = {}
   for run = first, last do
-    if match[run] then
-      values[#values + 1] = match[run][column.from]
-    elseif roles.grows(column) then
-      values[#values + 1] = 0
-    end
+    parts[#parts + 1] = samples[run].rows
   end
-  return student.estimate(values)
+  return native.concat(table.unpack(parts))
 end
 
----@param match gpuan.Match
----@param first integer
----@param last integer
----@return integer count of those runs that have the row
-function runs.having(match, first, last)
-  local count = 0
-  for run = first, last do
-    count = count + (match[run] and 1 or 0)
-  end
-  return count
-end
-
----Fills in the fields that the columns of runs.add_mean read.
----@param row gpuan.Row
+---Adds a figure's estimate. A run that lacks the row has none of what adds up, and no value for the rest.
+---@param matches gpuan.Table
 ---@param name string
----@param estimate gpuan.Estimate
-function runs.put(row, name, estimate)
-  row[name], row[name .. "SD"], row[name .. "CI95"] = estimate.mean, estimate.deviation, estimate.interval
+---@param rows gpuan.Table of runs.rows
+---@param column gpuan.CheckedColumn
+---@return gpuan.Table
+function runs.add_estimate(matches, name, rows, column)
+  local values = rows:select { "match", "present", value = column.from }
+  values = roles.grows(column) and values:with("value", "if(present, value, 0)") or values
+  return estimates.add(matches, name, values, "value")
+end
+
+---Adds `runs`, the number of those that have the row.
+---@param matches gpuan.Table
+---@param rows gpuan.Table of runs.rows
+---@return gpuan.Table
+function runs.add_count(matches, rows)
+  return matches:join(rows:group { by = "match", runs = { "count", "present" } }, { on = "match" })
 end
 
 ---@param partial integer the rows that some runs lack
@@ -89,22 +83,6 @@ function runs.note_partial(partial)
     local format = "Some runs lack %s; there, totals and counts are taken as 0, and other figures are left out."
     native.remark(format:format(require("stdlib.text").count(partial, "row")), "note")
   end
-end
-
----@param match gpuan.Match
----@param columns gpuan.CheckedColumns
----@param run_count integer
----@return gpuan.Row
-local function summarize(match, columns, run_count)
-  local row = { runs = runs.having(match, 1, run_count), number = match.number }
-  for _, column in ipairs(columns) do
-    if roles.is_figure(column) then
-      runs.put(row, column.from, runs.estimate(match, column, 1, run_count))
-    else
-      row[column.from] = matching.label(match, column)
-    end
-  end
-  return row
 end
 
 ---@param samples gpuan.Sample[]
@@ -128,16 +106,19 @@ end
 ---@return gpuan.Table rows
 ---@return gpuan.CheckedColumns columns
 function runs.combine(samples, loaded)
-  local given, rows, partial = samples[1].columns, {}, 0
-  for number, match in ipairs(matching.rows(samples, loaded.name)) do
-    rows[number] = summarize(match, given, #samples)
-    partial = partial + (rows[number].runs < #samples and 1 or 0)
+  local given = samples[1].columns
+  local main = roles.main_figure(given)
+  local is_sorted = main and are_largest_first(samples, main.from)
+  local whole = matching.rows(samples, loaded.name)
+  local rows = runs.rows(samples, 1, #samples)
+  whole = runs.add_count(whole, rows)
+  for _, column in ipairs(given) do
+    whole = roles.is_figure(column) and runs.add_estimate(whole, column.from, rows, column) or whole
   end
-  runs.note_partial(partial)
-  local main = roles.main_figure(given).from
-  local whole, columns = matching.as_table(rows, widen(given))
+  runs.note_partial(#whole:where("runs", "<", #samples))
+  local columns = widen(given)
   columns.title = ("%s, Mean of %d Runs"):format(loaded.title, #samples)
-  return are_largest_first(samples, main) and whole:sort("-" .. main) or whole, columns
+  return matching.without_empty_ids(is_sorted and whole:sort("-" .. main.from) or whole, columns)
 end
 
 return runs

@@ -40,33 +40,35 @@ local function critical_value(degrees)
   return known[degrees]
 end
 
+student.critical_value = critical_value
+
 ---@class gpuan.Estimate
 ---@field count integer
 ---@field mean? number
 ---@field deviation? number for two values or more
 ---@field interval? number the half-width of the mean's 95% confidence interval
+---@field least? number
+---@field most? number
 
 ---@param values number[]
 ---@return gpuan.Estimate
 function student.estimate(values)
   local count, sum, squares = #values, 0.0, 0.0
+  local estimate = { count = count, least = values[1], most = values[1] }
   for _, value in ipairs(values) do
     sum = sum + (value - values[1]) -- so that equal values give exactly themselves
+    estimate.least, estimate.most = math.min(estimate.least, value), math.max(estimate.most, value)
   end
-  local mean = values[1] and values[1] + sum / count
+  estimate.mean = values[1] and values[1] + sum / count
   if count < 2 then
-    return { count = count, mean = mean }
+    return estimate
   end
   for _, value in ipairs(values) do
-    squares = squares + (value - mean) ^ 2
+    squares = squares + (value - estimate.mean) ^ 2
   end
-  local deviation = math.sqrt(squares / (count - 1))
-  return {
-    count = count,
-    mean = mean,
-    deviation = deviation,
-    interval = critical_value(count - 1) * deviation / math.sqrt(count),
-  }
+  estimate.deviation = math.sqrt(squares / (count - 1))
+  estimate.interval = critical_value(count - 1) * estimate.deviation / math.sqrt(count)
+  return estimate
 end
 
 ---Welch's approximation, rounded down.
@@ -95,20 +97,16 @@ function student.differ(a, b)
   return math.abs(a.mean - b.mean) > joint_margin(first, second, a, b)
 end
 
----The ratio of two means, with its interval to first order. That has no bound if the divisor's reaches 0.
+---The interval of the ratio of two means, to first order. It has no bound if the divisor's reaches 0.
 ---@param a gpuan.Estimate
 ---@param b gpuan.Estimate the divisor
----@return number? ratio nil unless both are above 0
----@return number? interval nil unless both have a deviation
-function student.ratio(a, b)
-  if (a.mean or 0) <= 0 or (b.mean or 0) <= 0 then
+---@return number? interval nil unless both are above 0 and have a deviation
+function student.ratio_interval(a, b)
+  if not a.deviation or not b.deviation or a.mean <= 0 or b.interval >= b.mean then
     return nil
   end
-  local ratio = a.mean / b.mean
-  if not a.deviation or not b.deviation or b.interval >= b.mean then
-    return ratio
-  end
-  return ratio, ratio * joint_margin((a.deviation / a.mean) ^ 2 / a.count, (b.deviation / b.mean) ^ 2 / b.count, a, b)
+  local first, second = (a.deviation / a.mean) ^ 2 / a.count, (b.deviation / b.mean) ^ 2 / b.count
+  return a.mean / b.mean * joint_margin(first, second, a, b)
 end
 
 return student

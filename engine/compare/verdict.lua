@@ -24,13 +24,13 @@ local function amount_of(value, column)
     or ("%.6g"):format(value)
 end
 
----@param pair gpuan.Pair
+---@param row gpuan.Row
 ---@param columns gpuan.CheckedColumns
 ---@return string
-local function name_of(pair, columns)
+local function name_of(row, columns)
   local parts = {}
   for _, column in ipairs(columns) do
-    local value = column.role == "key" and pair.match.first[column.from]
+    local value = column.role == "key" and row[column.from]
     parts[#parts + 1] = value and (column.type == "text" and native.short_name(value) or column.name .. " " .. value)
       or nil
   end
@@ -80,36 +80,21 @@ local function summarize(whole, amount, value)
 end
 
 ---A figure that both sides have, and that was 0, has changed without bound.
----@param pair gpuan.Pair
----@return number? fraction
-local function change_of(pair)
-  if pair.change or not pair[1].has_value or pair.effect == 0 then
-    return pair.change
-  end
-  return pair.effect * math.huge
-end
-
----@param all gpuan.Pair[]
+---@param rows gpuan.Table
 ---@param worse integer 1 if more is worse, else -1
----@return gpuan.Pair[] real
+---@return gpuan.Table real
 ---@return integer within_noise
-local function rows_past_limit(all, worse)
-  local real, within_noise, base, new = {}, 0, 0, 0
-  for _, pair in ipairs(all) do
-    base, new = base + pair[1].weight, new + pair[2].weight
-  end
-  for _, pair in ipairs(all) do
-    local is_major = pair[1].weight >= options.major_share * base or pair[2].weight >= options.major_share * new
-    local is_judged = is_major and pair.status ~= "removed" and pair.status ~= "not comparable"
-    if is_judged and (change_of(pair) or 0) * worse > options.limit then
-      if pair.status == "noise" then
-        within_noise = within_noise + 1
-      else
-        real[#real + 1] = pair
-      end
-    end
-  end
-  return real, within_noise
+local function rows_past_limit(rows, worse)
+  local least = {
+    base = options.major_share * rows:reduce("sum", "weight1"),
+    new = options.major_share * rows:reduce("sum", "weight2"),
+  }
+  local past = rows:filter("weight1 >= :base or weight2 >= :new", least)
+    :filter("status not in ('removed', 'not comparable')")
+    :filter("change * :worse > :limit or change is null and known1 > 0 and effect * :worse > 0",
+      { worse = worse, limit = options.limit })
+  local real = past:where("status", "~=", "noise")
+  return real, #past - #real
 end
 
 ---@param step gpuan.Change
@@ -143,7 +128,7 @@ local function judge_elapsed(elapsed, amount, passes_so_far)
   return nil
 end
 
----@param all gpuan.Pair[] judged, largest effect first
+---@param all gpuan.Pairs judged, largest effect first
 ---@param amount gpuan.Work
 ---@param measure gpuan.Measure
 ---@param columns gpuan.CheckedColumns the report's
@@ -176,13 +161,11 @@ function verdict.give(all, amount, measure, columns, elapsed)
   then
     faults[1] = ("%s as a whole, %s"):format(value.name, whole.change and signed(whole.change) or "from nothing")
   end
-  local rows, within_noise = rows_past_limit(all, worse)
-  for number, pair in ipairs(rows) do
-    local change = pair.change and signed(pair.change) or "from nothing"
-    faults[#faults + 1] = number <= MOST_NAMED and ("%s, %s"):format(name_of(pair, columns), change)
-      or number == #rows and text.count(#rows - MOST_NAMED, "more row")
-      or nil
+  local rows, within_noise = rows_past_limit(all.rows, worse)
+  for _, row in ipairs(rows:limit(MOST_NAMED):rows()) do
+    faults[#faults + 1] = ("%s, %s"):format(name_of(row, columns), row.change and signed(row.change) or "from nothing")
   end
+  faults[#faults + 1] = #rows > MOST_NAMED and text.count(#rows - MOST_NAMED, "more row") or nil
   faults[#faults + 1] = judge_elapsed(elapsed, amount, #faults == 0)
   local limit = ("%g%%"):format(100 * options.limit)
   if within_noise > 0 then

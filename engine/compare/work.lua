@@ -46,35 +46,28 @@ function work.from_kernels(base_kernels, new_kernels)
 end
 
 ---The scale is the median, by weight, of the rows' ratios of launches. It is believed if most agree with it.
----@param pairs_of_rows gpuan.Pair[]
+---@param rows gpuan.Table as changes.pair gives them
 ---@return gpuan.Work
-function work.from_rows(pairs_of_rows)
-  local shared, shared_weight, whole = {}, { 0, 0 }, { 0, 0 }
-  for _, pair in ipairs(pairs_of_rows) do
-    local is_shared = pair[1].count > 0 and pair[2].count > 0
-    for side = 1, 2 do
-      whole[side] = whole[side] + math.abs(pair[side].total)
-      shared_weight[side] = shared_weight[side] + (is_shared and math.abs(pair[side].total) or 0)
-    end
-    shared[#shared + 1] = is_shared and { ratio = pair[2].count / pair[1].count, weight = math.abs(pair[1].total) }
-      or nil
+function work.from_rows(rows)
+  rows = rows:with("size1", "abs(total1)"):with("size2", "abs(total2)")
+  local shared = rows:filter("count1 > 0 and count2 > 0"):with("ratio", "count2 / count1")
+  local function is_little_shared(size)
+    return shared:reduce("sum", size) < LEAST_SHARED * rows:reduce("sum", size)
   end
-  if #shared == 0 or shared_weight[1] < LEAST_SHARED * whole[1] and shared_weight[2] < LEAST_SHARED * whole[2] then
-    return { kind = #pairs_of_rows == 0 and "same" or "unlike", scale = 1 }
+  if #shared == 0 or is_little_shared("size1") and is_little_shared("size2") then
+    return { kind = #rows == 0 and "same" or "unlike", scale = 1 }
   end
-  table.sort(shared, function(a, b)
-    return a.ratio < b.ratio
-  end)
-  local scale, below, agreeing = nil, 0, 0
-  for _, row in ipairs(shared) do
-    below = below + row.weight
-    scale = scale or below >= shared_weight[1] / 2 and row.ratio or nil
+  local ratios = shared:group({ by = "ratio", weight = { "sum", "size1" } }):sort("ratio")
+  local whole, scale, below, agreeing = ratios:reduce("sum", "weight"), nil, 0, 0
+  for _, ratio, weight in ratios:each("ratio", "weight") do
+    below = below + weight
+    scale = scale or below >= whole / 2 and ratio or nil
   end
   scale = scale or 1
-  for _, row in ipairs(shared) do
-    agreeing = agreeing + (math.abs(row.ratio / scale - 1) <= work.ROUGH and row.weight or 0)
+  for _, ratio, weight in ratios:each("ratio", "weight") do
+    agreeing = agreeing + (math.abs(ratio / scale - 1) <= work.ROUGH and weight or 0)
   end
-  return agreeing >= LEAST_IN_PROPORTION * shared_weight[1] and of_scale(scale) or { kind = "unlike", scale = 1 }
+  return agreeing >= LEAST_IN_PROPORTION * whole and of_scale(scale) or { kind = "unlike", scale = 1 }
 end
 
 return work
