@@ -125,18 +125,105 @@ local function matches_any(text, patterns, first)
   return false
 end
 
----@param entries ClassEntry[]
 ---@param text string
 ---@param is_own_name boolean
 ---@return string?
-local function search(entries, text, is_own_name)
-  for _, entry in ipairs(entries) do
+local function search_own_entries(text, is_own_name)
+  for _, entry in ipairs(own_entries) do
     local applies = is_own_name or not entry.own_name_only
     if applies and matches_any(text, entry, 2) and not matches_any(text, entry.unless or {}, 1) then
       return entry[1]
     end
   end
   return nil
+end
+
+-- The built-in patterns are too many to try on every name. Each has a clue, a run of letters that all its matches
+-- contain, and is tried only where a word of the name has that clue. Names differ, but their words repeat.
+
+---@class ClassPattern
+---@field pattern string
+---@field clue string
+---@field rank integer its entry's place in `built_in`
+---@field last_text? string the last that it did not match, so that a word that repeats costs nothing more
+
+---@type table<string, ClassPattern[]> by the first two letters of their clues; under "", those with shorter ones
+local patterns_by_start
+local MOST_REMEMBERED_WORDS = 50000
+local patterns_by_word, remembered_words = {}, 0
+
+---@param pattern string
+---@return string
+local function clue_of(pattern)
+  local clue = ""
+  for letters in pattern:gsub("%%.", " "):gsub("%b[]", " "):gsub("%a[?*-]", " "):gmatch("%a+") do
+    clue = #letters > #clue and letters or clue
+  end
+  return clue
+end
+
+---@return table<string, ClassPattern[]>
+local function index_patterns()
+  local index = { [""] = {} }
+  for rank, entry in ipairs(built_in) do
+    for place = 2, #entry do
+      local clue = clue_of(entry[place])
+      local start = #clue > 1 and clue:sub(1, 2) or ""
+      index[start] = index[start] or {}
+      table.insert(index[start], { pattern = entry[place], clue = clue, rank = rank })
+    end
+  end
+  return index
+end
+
+local NONE = {}
+
+---@param word string
+---@return ClassPattern[]
+local function remember_patterns(word)
+  local found = {}
+  for at = 1, #word - 1 do
+    for _, candidate in ipairs(patterns_by_start[word:sub(at, at + 1)] or NONE) do
+      found[#found + 1] = word:sub(at, at + #candidate.clue - 1) == candidate.clue and candidate or nil
+    end
+  end
+  if remembered_words == MOST_REMEMBERED_WORDS then
+    patterns_by_word, remembered_words = {}, 0
+  end
+  patterns_by_word[word], remembered_words = found[1] and found or NONE, remembered_words + 1
+  return patterns_by_word[word]
+end
+
+---@param candidates ClassPattern[]
+---@param text string
+---@param is_own_name boolean
+---@param best integer
+---@return integer best the least of it and the ranks of the candidates that match
+local function best_rank(candidates, text, is_own_name, best)
+  for place = 1, #candidates do
+    local candidate = candidates[place]
+    local entry = built_in[candidate.rank]
+    if candidate.rank < best and (is_own_name or not entry.own_name_only) and candidate.last_text ~= text then
+      local matches = text:find(candidate.pattern) and not matches_any(text, entry.unless or NONE, 1)
+      best, candidate.last_text = matches and candidate.rank or best, not matches and text or nil
+    end
+  end
+  return best
+end
+
+---@param text string
+---@param is_own_name boolean
+---@return string?
+local function search_built_in(text, is_own_name)
+  for _, library in ipairs(misleading_libraries) do
+    text = text:find(library, 1, true) and text:gsub(library, "") or text
+  end
+  local best = best_rank(patterns_by_start[""], text, is_own_name, #built_in + 1)
+  for word in text:gmatch("[a-z]+") do
+    local candidates = patterns_by_word[word] or remember_patterns(word)
+    best = candidates == NONE and best or best_rank(candidates, text, is_own_name, best)
+  end
+  return built_in[best] and built_in[best][1]
 end
 
 ---What comes before the arguments. In a name that is still mangled, that is the leading <length><text> parts.
@@ -159,15 +246,13 @@ end
 ---@param name string a kernel's
 ---@return string class "other" if nothing matches
 function classes.of(name)
-  own_entries = own_entries or read_own_entries()
-  local whole = name:lower():gsub("%(anonymous namespace%)", ""):gsub("<unnamed>", "")
+  own_entries, patterns_by_start = own_entries or read_own_entries(), patterns_by_start or index_patterns()
+  local whole = name:lower()
+  whole = whole:find("(anonymous", 1, true) and whole:gsub("%(anonymous namespace%)", "") or whole
+  whole = whole:find("<unnamed>", 1, true) and whole:gsub("<unnamed>", "") or whole
   local own = own_name(whole)
-  local class = search(own_entries, own, true) or search(own_entries, whole, false)
-  for _, library in ipairs(misleading_libraries) do
-    own = own:gsub(library, "")
-    whole = whole:gsub(library, "")
-  end
-  return class or search(built_in, own, true) or search(built_in, whole, false) or "other"
+  return search_own_entries(own, true) or search_own_entries(whole, false)
+    or search_built_in(own, true) or search_built_in(whole, false) or "other"
 end
 
 return classes
