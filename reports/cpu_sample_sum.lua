@@ -59,8 +59,10 @@ end
 ---@param rows gpuan.Table
 ---@return gpuan.Table
 local function with_range_totals(groups, rows)
-  local totals = rows:select({ "id", "process", "tid", "start_ns", "end_ns" }):within(samples.ranges(), { on = thread })
-    :group { by = "outer_label", total = { "distinct", "id" } }:select { "total", range = "outer_label" }
+  -- The pieces of one label do not overlap, so a sample counts once for it, however many of its ranges are open.
+  local pieces = samples.ranges():sweep({ by = { "process", "tid", "label" } }):filter("active > 0")
+  local totals = rows:group_within(pieces, { on = thread, total = { "count" } })
+    :select { "total", range = "outer_label" }
   local sums = { by = "range", self = { "sum", "self" }, time = { "sum", "time" }, total = { "sum", "total" } }
   return gpuan.concat({ groups, totals }):group(sums):with("self", "coalesce(self, 0)")
     :with("total", "max(coalesce(total, 0), self)")

@@ -68,6 +68,26 @@ local spans_of = {
   end,
 }
 
+---Spans with the same labels from the root down share a node, so that its path is spelled out once.
+---@param spans gpuan.Table nested
+---@return gpuan.Table spans with `node`
+---@return gpuan.Table tree of the nodes, for paths_in
+local function with_nodes(spans)
+  local node_of, known, count = {}, {}, 0
+  spans = spans:sort("depth"):derive("node", { "id", "parent_id", "label" }, function(id, parent, label)
+    local key = (node_of[parent] or "") .. (label and ";" .. label or "")
+    if not known[key] then
+      count = count + 1
+      known[key] = count
+    end
+    node_of[id] = known[key]
+    return node_of[id]
+  end)
+  local tree = spans:join(spans:select { parent_id = "id", parent_node = "node" }, { on = "parent_id" })
+    :group { by = "node", parent_id = { "first", "parent_node" }, label = { "first", "label" } }
+  return spans, tree:select { "parent_id", "label", id = "node" }
+end
+
 ---GPU work under the spans in which its launch starts. What autograd's threads launch also lies under the spans
 ---around backward().
 ---@param by string
@@ -79,13 +99,14 @@ local function gpu_stacks(by)
     gpuan.skip(#work == 0 and require("lib.no_data").reason("gpu_ops") or why_none)
   end
   spans = spans:select({ "id", "process", "tid", "start_ns", "end_ns", "label" }):nest { by = thread }
-  local path_of, at_launch = paths_in(spans), { from = "launch_start_ns", to = "launch_start_ns" }
+  local placed, tree = with_nodes(spans)
+  local path_of, at_launch = paths_in(tree), { from = "launch_start_ns", to = "launch_start_ns" }
   work = require("lib.autograd").with_callers(work, "launch_id")
   for prefix, tid in pairs { own_ = "launch_tid", calling_ = "caller_tid" } do
     at_launch.prefix, at_launch.on = prefix, { "process", [tid] = "tid" }
-    work = work:innermost(spans:select { "id", "process", "tid", "start_ns", "end_ns" }, at_launch)
+    work = work:innermost(placed:select { "node", "process", "tid", "start_ns", "end_ns" }, at_launch)
   end
-  local keys = { "calling_id", "own_id", "is_launched", "kind", "name" }
+  local keys = { "calling_node", "own_node", "is_launched", "kind", "name" }
   return work:with("is_launched", "launch_id is not null"):group({ by = keys, weight = { "sum", "duration_ns" } })
     :derive("path", keys, function(calling, own, is_launched, kind, name)
       local path = (path_of(calling) or "") .. (path_of(own) or "")
