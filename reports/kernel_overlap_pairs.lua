@@ -20,13 +20,20 @@ return report {
   run = function(args)
     local kernels = gpu.kernels(args)
     local rows = kernels:overlaps({ by = "gpu", key = "name" }):compute("mean", "duration_ns", "/", "count")
-    rows = rows:derive("a", { "first", "second" }, function(first, second)
-      return first and second and second < first and second or first
-    end)
-    rows = rows:with("b", "coalesce(if(a is first, second), first)")
+    -- Pairs can number the square of the names, so they are put in order by the names' places, and not by text.
+    local names = gpuan.concat {
+      rows:group({ by = "first" }):select { name = "first" },
+      rows:group({ by = "second" }):select { name = "second" },
+    }:group({ by = "name" }):sort("name"):number("place"):with("place", "place - 1")
+    for _, side in ipairs { "first", "second" } do
+      rows = rows:join(names, { on = { [side] = "name" }, prefix = side .. "_" })
+    end
+    rows = rows:with("a_place", "min(first_place, second_place)"):with("b_place", "max(first_place, second_place)")
+      :join(names:select { a_place = "place", a = "name" }, { on = "a_place" })
+      :join(names:select { b_place = "place", b = "name" }, { on = "b_place" })
     if #rows == 0 then
       gpuan.note("No two kernels ran at the same time.")
     end
-    return devices.label(rows, kernels):sort("-duration_ns", "device", "gpu", "a", "b")
+    return devices.label(rows, kernels):sort("-duration_ns", "device", "gpu", "a_place", "b_place")
   end,
 }

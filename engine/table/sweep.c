@@ -111,8 +111,8 @@ enum { MATRIX_KEYS = 4096 };
 
 struct pair_totals {
     size_t key_count;
-    uint32_t *matrix; /* a pair's number plus one */
-    struct tuple_set pairs;
+    uint32_t *matrix;       /* a pair's number plus one */
+    struct tuple_set pairs; /* the lower key in the upper half of a value */
     struct pair_total {
         uint64_t count, time;
     } * totals;
@@ -124,7 +124,8 @@ static struct pair_total *total_of(struct pair_totals *all, uint32_t a, uint32_t
     uint32_t *known = all->matrix ? &all->matrix[a * all->key_count + b] : &(uint32_t){0};
     if (!*known) {
         size_t count = all->pairs.count,
-               number = tuple_set_add(&all->pairs, (const int64_t[]){a < b ? a : b, a < b ? b : a});
+               number =
+                   tuple_set_add(&all->pairs, &(int64_t){(int64_t)(a < b ? a : b) << 32 | (a < b ? b : a)});
         all->totals = memory_reserve(all->totals, &all->capacity, number + 1, sizeof *all->totals);
         if (number == count)
             all->totals[number] = (struct pair_total){0};
@@ -168,25 +169,25 @@ struct overlaps sweep_overlaps(struct workspace *space, const struct intervals *
                                const struct column *key, size_t key_count)
 {
     struct walk walk = {.reader = interval_reader_new(intervals), .tags = key};
-    struct pair_totals all = {.key_count = key_count, .pairs.width = 2};
+    struct pair_totals all = {.key_count = key_count, .pairs.width = 1};
     all.matrix = key_count <= MATRIX_KEYS ? memory_zeroed(key_count * key_count, sizeof *all.matrix) : NULL;
     total_pairs(&walk, &all);
-    size_t count = all.pairs.count;
-    struct overlaps overlaps = {column_new(space, TYPE_INT, count, 0, (int64_t)key_count),
-                                column_new(space, TYPE_INT, count, 0, (int64_t)key_count),
-                                column_new(space, TYPE_INT, count, -INT64_MAX, INT64_MAX),
-                                column_new(space, TYPE_INT, count, -INT64_MAX, INT64_MAX)};
-    for (size_t i = 0; i < count; i++) {
-        column_set(overlaps.first, i, all.pairs.tuples[2 * i]);
-        column_set(overlaps.second, i, all.pairs.tuples[2 * i + 1]);
-        column_set(overlaps.count, i, (int64_t)all.totals[i].count);
-        column_set(overlaps.duration, i, (int64_t)all.totals[i].time);
+    struct column_writer *firsts = column_writer_new(space, TYPE_INT),
+                         *seconds = column_writer_new(space, TYPE_INT),
+                         *counts = column_writer_new(space, TYPE_INT),
+                         *times = column_writer_new(space, TYPE_INT);
+    for (size_t i = 0; i < all.pairs.count; i++) {
+        column_writer_add(firsts, all.pairs.tuples[i] >> 32);
+        column_writer_add(seconds, all.pairs.tuples[i] & UINT32_MAX);
+        column_writer_add(counts, (int64_t)all.totals[i].count);
+        column_writer_add(times, (int64_t)all.totals[i].time);
     }
     walk_free(&walk);
     free(all.matrix);
     free(all.totals);
     tuple_set_clear(&all.pairs);
-    return overlaps;
+    return (struct overlaps){column_writer_finish(firsts), column_writer_finish(seconds),
+                             column_writer_finish(counts), column_writer_finish(times)};
 }
 
 /* A stretch of a union. */
