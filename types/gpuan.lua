@@ -442,6 +442,7 @@ function Table:within(other, options) end
 ---@class gpuan.EnclosingKeys: gpuan.Enclosing
 ---@field keys? gpuan.Names columns of the other table
 ---@field by? gpuan.Names columns of this one, for `distinct`
+---@field limit? integer the result is nil if it would have more rows than this, or than memory allows
 
 ---As `within`, but one row stands for all the enclosing rows with the same `keys`, and `pairs` counts them.
 ---Summed over equal `on`, `by` and `keys`, `distinct` is the number of different enclosing rows.
@@ -456,6 +457,17 @@ function Table:within_keys(other, options) end
 ---@param options table<string, gpuan.Matching>
 ---@return gpuan.Table
 function Table:group_within(other, options) end
+
+---@class gpuan.EnclosedValues: gpuan.Enclosing
+---@field keys? gpuan.Names columns of the other table
+---@field value? string a column of whole numbers; by default, "duration_ns". A row with NULL is left out
+
+---What `stats` would give for the rows of `within`, by the `keys` of `other`, as outer_*, without making those rows.
+---`rows` and `distinct` count the different enclosed and enclosing rows.
+---@param other gpuan.Table
+---@param options gpuan.EnclosedValues
+---@return gpuan.Table
+function Table:stats_within(other, options) end
 
 ---Adds how many nanoseconds of each row lie within the union of `other`.
 ---@param name string

@@ -2,6 +2,7 @@
 #include "engine/lua/table_statistics.h"
 #include "engine/table/enclose.h"
 #include "engine/table/enclose_grouped.h"
+#include "engine/table/enclose_spread.h"
 #include "engine/table/summary.h"
 #include "engine/table/sweep.h"
 
@@ -192,11 +193,22 @@ static int within(lua_State *lua)
     return table_finish(lua, out);
 }
 
+/* Adds the columns `keys` of the groups `groups`, whose first rows are `first_rows`. */
+static void put_keys(struct frame *out, const char *prefix, const struct keys *keys, const char *const *names,
+                     struct column *first_rows, struct column *groups)
+{
+    struct frame *of_keys = frame_new(out->space, first_rows->rows);
+    for (size_t i = 0; i < keys->count; i++)
+        frame_put(of_keys, names[i],
+                  column_materialize(out->space, column_lookup(out->space, first_rows, keys->columns[i])));
+    frame_put_lookups(out, prefix, of_keys, groups);
+}
+
 static int within_keys(lua_State *lua)
 {
     struct workspace *space = table_begin(lua);
     const struct frame *own = table_check(lua, 1), *other = table_check(lua, 2);
-    table_check_options(lua, 3, NAMES("on", "from", "to", "prefix", "keep", "keys", "by"));
+    table_check_options(lua, 3, NAMES("on", "from", "to", "prefix", "keep", "keys", "by", "limit"));
     const char *key_names[MAX_KEYS], *class_names[MAX_KEYS], *prefix = table_prefix(lua, 3, "outer_");
     lua_getfield(lua, 3, "keys");
     struct keys keys = table_check_keys(lua, lua_gettop(lua), other, key_names);
@@ -205,6 +217,11 @@ static int within_keys(lua_State *lua)
     if (by.count == MAX_KEYS)
         host_fail(lua, "'by' takes at most %d columns here", MAX_KEYS - 1);
     bool keeps = table_flag(lua, 3, "keep");
+    size_t room = table_most_pairs(lua) / 2; /* these rows have twice the columns of a pair */
+    bool has_limit = lua_getfield(lua, 3, "limit") != LUA_TNIL;
+    if (has_limit && (!lua_isinteger(lua, -1) || lua_tointeger(lua, -1) < 0))
+        host_fail(lua, "the option 'limit' is a number of rows");
+    size_t limit = has_limit && (size_t)lua_tointeger(lua, -1) < room ? (size_t)lua_tointeger(lua, -1) : room;
     struct intervals inner, outer;
     struct workspace scratch = {.texts = space->texts};
     load_matched(lua, space, &scratch, 2, &inner, &outer);
@@ -212,17 +229,14 @@ static int within_keys(lua_State *lua)
     struct grouping classes = group_rows(&scratch, &by), outer_keys = group_rows(&scratch, &keys);
     struct column *first_rows = column_materialize(space, outer_keys.first_row);
     struct key_pairs pairs;
-    /* These rows have twice the columns of a pair. */
-    bool fits =
-        enclose_keys(space, &inner, &classes, &outer, &outer_keys, keeps, table_most_pairs(lua) / 2, &pairs);
+    bool fits = enclose_keys(space, &inner, &classes, &outer, &outer_keys, keeps, limit, &pairs);
     pool_clear(&scratch.pool);
+    if (!fits && has_limit)
+        return 0;
     if (!fits)
         host_exceed_memory(lua);
-    struct frame *out = frame_take(space, own, pairs.inner), *of_keys = frame_new(space, first_rows->rows);
-    for (size_t i = 0; i < keys.count; i++)
-        frame_put(of_keys, key_names[i],
-                  column_materialize(space, column_lookup(space, first_rows, keys.columns[i])));
-    frame_put_lookups(out, prefix, of_keys, pairs.key);
+    struct frame *out = frame_take(space, own, pairs.inner);
+    put_keys(out, prefix, &keys, key_names, first_rows, pairs.key);
     frame_put(out, "pairs", pairs.pairs);
     frame_put(out, "distinct", pairs.distinct);
     return table_finish(lua, out);
@@ -255,6 +269,37 @@ static int group_within(lua_State *lua)
     return table_finish(lua, out);
 }
 
+static int stats_within(lua_State *lua)
+{
+    static const char *const names[SPREAD_FIGURES] = {
+        [SPREAD_INNER_ROWS] = "rows", [SPREAD_OUTER_ROWS] = "distinct",
+        [SPREAD_COUNT] = "count",     [SPREAD_TOTAL] = "total",
+        [SPREAD_MIN] = "min",         [SPREAD_MAX] = "max",
+        [SPREAD_MEAN] = "avg",        [SPREAD_MEDIAN] = "median",
+        [SPREAD_STDDEV] = "stddev"};
+    struct workspace *space = table_begin(lua);
+    table_check_options(lua, 3, NAMES("on", "from", "to", "prefix", "keys", "value"));
+    const char *key_names[MAX_KEYS], *prefix = table_prefix(lua, 3, "outer_");
+    const char *value = table_option(lua, 3, "value", "duration_ns");
+    const struct column *values = table_load(lua, table_check(lua, 1), value);
+    if (values->type != TYPE_INT)
+        host_fail(lua, "stats_within needs whole numbers, which column '%s' does not hold", value);
+    lua_getfield(lua, 3, "keys");
+    struct keys keys = table_check_keys(lua, lua_gettop(lua), table_check(lua, 2), key_names);
+    struct intervals inner, outer;
+    struct workspace scratch = {.texts = space->texts};
+    load_matched(lua, space, &scratch, 2, &inner, &outer);
+    struct grouping outer_keys = group_rows(&scratch, &keys);
+    struct column *first_rows = column_materialize(space, outer_keys.first_row), *figures[SPREAD_FIGURES];
+    enclose_spread(space, &inner, values, &outer, &outer_keys, figures);
+    pool_clear(&scratch.pool);
+    struct frame *out = frame_new(space, figures[SPREAD_KEY]->rows);
+    put_keys(out, prefix, &keys, key_names, first_rows, figures[SPREAD_KEY]);
+    for (size_t i = SPREAD_KEY + 1; i < SPREAD_FIGURES; i++)
+        frame_put(out, names[i], figures[i]);
+    return table_finish(lua, out);
+}
+
 static int covered(lua_State *lua)
 {
     struct workspace *space = table_begin(lua);
@@ -273,5 +318,6 @@ const luaL_Reg table_interval_methods[] = {{"sweep", sweep},
                                            {"within", within},
                                            {"within_keys", within_keys},
                                            {"group_within", group_within},
+                                           {"stats_within", stats_within},
                                            {"covered", covered},
                                            {NULL, NULL}};

@@ -20,12 +20,6 @@ struct outers {
     size_t count, capacity;
 };
 
-/* The earliest end of an interval that encloses this one. */
-static int64_t reach(int64_t start, int64_t end)
-{
-    return end == start && end < INT64_MAX ? end + 1 : end;
-}
-
 static inline void outers_advance(struct outers *outers)
 {
     outers->has_next = interval_read(outers->reader, &outers->next);
@@ -85,21 +79,6 @@ static inline bool outers_pop(struct outers *outers, int64_t time, struct open_i
     }
     heap[at] = last;
     return true;
-}
-
-/* Values of a column at the rows that a reader gives, gathered once a batch. */
-struct gathered {
-    size_t batch;
-    int64_t values[BATCH_ROWS];
-};
-
-static int64_t value_of_last(const struct interval_reader *reader, const struct column *column,
-                             struct gathered *gathered)
-{
-    if (gathered->batch != reader->next_batch)
-        column_gather(column, reader->rows, reader->count, gathered->values);
-    gathered->batch = reader->next_batch;
-    return gathered->values[reader->at - 1];
 }
 
 /* Statistics. The open intervals have places in a stack, from 1, and an inner row counts for them all. So the
@@ -226,7 +205,7 @@ static void finish_until(struct statistics_walk *walk, int64_t time)
 static void add_inner(struct statistics_walk *walk, const struct interval *item, const struct summary *own,
                       int64_t next_start)
 {
-    int64_t end = reach(item->start, item->end);
+    int64_t end = interval_reach(item->start, item->end);
     finish_until(walk, item->start);
     for (; outers_due(&walk->outers, item); outers_advance(&walk->outers)) {
         const struct interval *outer = &walk->outers.next;
@@ -273,7 +252,7 @@ struct column *enclose_statistics(struct workspace *space, const struct interval
         if (item.group != group)
             finish_until(&walk, INT64_MAX);
         for (size_t i = 0; i < count; i++)
-            own[i] = summary_of(&walk.summarizers[i], value_of_last(reader, values[i], &gathered[i]));
+            own[i] = summary_of(&walk.summarizers[i], interval_value(reader, values[i], &gathered[i]));
         add_inner(&walk, &item, own, reader->at < reader->count ? reader->starts[reader->at] : item.start);
     }
     finish_until(&walk, INT64_MAX);
@@ -399,14 +378,14 @@ static int64_t *new_after_times(struct interval_reader *reader, const struct gro
     uint32_t *previous = memory_resize(NULL, inner->start->rows, sizeof *previous);
     struct gathered gathered = {0};
     for (struct interval item; interval_read(reader, &item);) {
-        struct latest *last = &latest[value_of_last(reader, classes->group_of_row, &gathered)];
-        int64_t end = reach(item.start, item.end);
+        struct latest *last = &latest[interval_value(reader, classes->group_of_row, &gathered)];
+        int64_t end = interval_reach(item.start, item.end);
         while (last->end >= end) {
             int64_t row = previous[last->row], start = times[last->row];
             times[last->row] = INT64_MAX;
             *last = start == none.start
                         ? none
-                        : (struct latest){row, start, reach(start, column_at(inner->end, row))};
+                        : (struct latest){row, start, interval_reach(start, column_at(inner->end, row))};
         }
         times[item.row] = last->start;
         previous[item.row] = (uint32_t)last->row;
@@ -436,7 +415,7 @@ static inline void write_pair(struct key_pair_writers *out, int64_t row, int64_t
 static void write_open_keys(struct keys_walk *walk, const struct interval *item, int64_t new_after,
                             struct key_pair_writers *out)
 {
-    count_outlasted(walk, 0, reach(item->start, item->end), new_after);
+    count_outlasted(walk, 0, interval_reach(item->start, item->end), new_after);
     for (size_t i = 0; i < walk->count; i++) {
         struct open_key *open = &walk->open[i];
         size_t pairs = open->last - open->first - open->outlasted;
@@ -464,7 +443,7 @@ bool enclose_keys(struct workspace *space, const struct intervals *inner, const 
         close_in_keys(&walk, item.group == group ? item.start : INT64_MAX);
         for (; outers_due(&walk.outers, &item); outers_advance(&walk.outers))
             open_in_key(&walk, &walk.outers.next,
-                        (size_t)value_of_last(walk.outers.reader, keys->group_of_row, &gathered));
+                        (size_t)interval_value(walk.outers.reader, keys->group_of_row, &gathered));
         size_t before = writers.count;
         write_open_keys(&walk, &item, new_after[item.row], &writers);
         if (keep_unenclosed && writers.count == before)

@@ -42,4 +42,26 @@ static inline bool interval_read(struct interval_reader *reader, struct interval
     return true;
 }
 
+/* Values of a column at the rows that a reader gives, gathered once a batch. It starts zeroed. */
+struct gathered {
+    size_t batch;
+    int64_t values[BATCH_ROWS];
+};
+
+/* The column's value in the row that was read last. */
+static inline int64_t interval_value(const struct interval_reader *reader, const struct column *column,
+                                     struct gathered *gathered)
+{
+    if (gathered->batch != reader->next_batch)
+        column_gather(column, reader->rows, reader->count, gathered->values);
+    gathered->batch = reader->next_batch;
+    return gathered->values[reader->at - 1];
+}
+
+/* The earliest end of an interval that encloses this one. */
+static inline int64_t interval_reach(int64_t start, int64_t end)
+{
+    return end == start && end < INT64_MAX ? end + 1 : end;
+}
+
 #endif

@@ -82,13 +82,14 @@ end
 
 ---Calls an interval method on operations' launch calls and the ranges of the launching thread.
 ---A range that ends on another thread encloses nothing.
----@param method "within"|"within_keys"|"group_within"
+---@param method "within"|"within_keys"|"group_within"|"stats_within"|"innermost"
 ---@param ops gpuan.Table
 ---@param ranges gpuan.Table
----@param options table<string, any> the method's own
+---@param options table<string, any> the method's own; `on` is one more column to match
 ---@return gpuan.Table
 function nvtx.match_launches(method, ops, ranges, options)
-  options.on, options.from, options.to = { "process", launch_tid = "tid" }, "launch_start_ns", "launch_end_ns"
+  options.on = { "process", options.on, launch_tid = "tid" }
+  options.from, options.to = "launch_start_ns", "launch_end_ns"
   return ops[method](ops, ranges:where("end_tid", "==", nil), options)
 end
 

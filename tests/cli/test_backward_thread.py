@@ -106,6 +106,18 @@ def test_nvtx_reports_keep_nsys_figures_and_say_what_is_missing(gpuan, path):
     assert [label for label, name in rows if name == "backward"] == [":grad", ":step"]
 
 
+def test_backward_counts_under_many_ranges_that_stay_open(gpuan, path):
+    with Export(path) as export:
+        name_thread(export, AUTOGRAD, "pt_autograd_0")
+        for level in range(50):
+            export.range(f"level{level:02}", level, 900 - level)
+        for start in range(100, 1000, 25):  # the last four are in no range, and 850 and 875 in only some
+            launch(export, "backward", start, AUTOGRAD)
+    rows = cells(gpuan.csv("nvtx_kern_sum:backward", path), "NVTX Range", "TID", "Kern Inst")
+    inside = [(f":level{level:02}", PID, 30 + (level <= 45) + (level <= 20)) for level in range(50)]
+    assert rows == [(None, AUTOGRAD, 4), *inside]
+
+
 def test_a_thread_that_is_not_known_for_autograd_gets_a_note_too(gpuan, path):
     with Export(path) as export:
         export.range("step", 100, 900)

@@ -61,6 +61,22 @@ def test_weighted_keys_match_the_pairs(gpuan, example, tables, keep):
     assert got == nearly(expected)
 
 
+def test_stats_within_matches_the_pairs(gpuan, example, tables):
+    names = ["outer_g", "outer_k", "rows", "distinct", *SEVEN]
+    direct = 'i:stats_within(o, { on = "g", keys = { "g", "k" }, value = "v" })'
+    paired = """i:where("v"):within(o, { on = "g" }):stats { by = { "outer_g", "outer_k" }, value = "v",
+      rows = { "distinct", "n" }, distinct = { "distinct", "outer_n" } }"""
+    cases = [(f'({rows}):sort("outer_g", "outer_k")', names) for rows in [direct, paired]]
+    got, expected = results(gpuan, example, tables, cases)
+    assert got == nearly(expected)
+
+
+def test_within_keys_gives_nothing_past_its_limit(gpuan, example):
+    body = """local t = gpuan.table { { start_ns = 0, end_ns = 9, k = 1 }, { start_ns = 1, end_ns = 2, k = 2 } }
+      assert(#t:within_keys(t, { keys = "k", limit = 3 }) == 3 and not t:within_keys(t, { keys = "k", limit = 2 }))"""
+    assert run_body(gpuan, example, body).column("value") == ["done"]
+
+
 def test_nest_finds_the_parents_of_crossing_rows(gpuan, example, tables):
     (rows,) = results(gpuan, example, tables, [('o:nest { by = "g" }', ["parent_n"])])
     sql = f"""SELECT (SELECT o.n FROM o WHERE o.g = i.g AND {ENCLOSES}
@@ -84,6 +100,8 @@ def test_a_statistic_may_be_named_weight(gpuan, example):
         ('group { d = { "distinct", "zero", weight = "start_ns" } }', "cannot be distinct or first"),
         ('group_within(t, { s = { "sum", "zero", weight = "start_ns" } })', "only group and stats take"),
         ('group_within(t, { m = { "median", "zero" } })', "group_within takes count, sum"),
+        ('stats_within(t, { value = "half" })', "stats_within needs whole numbers"),
+        ('within_keys(t, { limit = -1 })', "the option 'limit' is a number of rows"),
     ],
 )
 def test_misuse_is_named(gpuan, example, call, message):
