@@ -31,6 +31,7 @@ class Cost:
     peak_bytes: int  # of the largest process among the command and the children it waited for
     output_lines: int
     processor_seconds: float  # in the program and in the system
+    output_bytes: int = 0
 
 
 def run_once(command: Command, keep_output: bool = True) -> Cost:
@@ -58,7 +59,8 @@ def run_once(command: Command, keep_output: bool = True) -> Cost:
             raise CommandFailed(f"{' '.join(map(str, command))}: exit status {code}: {reason}")
         with Path(folder, "out").open("rb") as output:
             lines = sum(1 for line in output if line.strip())
-        return Cost(seconds, usage.ru_maxrss * 1024, lines, usage.ru_utime + usage.ru_stime)
+            size = output.tell()
+        return Cost(seconds, usage.ru_maxrss * 1024, lines, usage.ru_utime + usage.ru_stime, size)
 
 
 def measure(
@@ -71,4 +73,5 @@ def measure(
         costs.append(run_once(command, keep_output))
     seconds = statistics.median(cost.seconds for cost in costs)
     processor_seconds = statistics.median(cost.processor_seconds for cost in costs)
-    return Cost(seconds, max(cost.peak_bytes for cost in costs), costs[0].output_lines, processor_seconds)
+    peak_bytes = max(cost.peak_bytes for cost in costs)
+    return Cost(seconds, peak_bytes, costs[0].output_lines, processor_seconds, costs[0].output_bytes)
