@@ -1,6 +1,5 @@
 /* Table methods that work on groups of equal keys. types/gpuan.lua documents them. */
 #include "engine/lua/table_statistics.h"
-#include "engine/table/weighted.h"
 
 /* Each statistic's weights, or NULL where every row counts once. */
 static void load_weights(lua_State *lua, const struct frame *frame, const struct named_statistic *wanted,
@@ -16,7 +15,7 @@ static void load_weights(lua_State *lua, const struct frame *frame, const struct
             host_fail(lua, "'%s' has a weight, so it needs whole numbers, and cannot be distinct or first",
                       wanted[i].name);
         const struct column *column = table_load(lua, frame, wanted[i].weight);
-        if ((!accepted || strcmp(accepted, wanted[i].weight) != 0) && !weighted_accepts(column))
+        if ((!accepted || strcmp(accepted, wanted[i].weight) != 0) && !statistics_accepts_weights(column))
             host_fail(lua, "the weight '%s' must be a whole number from 1 to 4294967295 in every row",
                       wanted[i].weight);
         accepted = wanted[i].weight;
@@ -34,10 +33,7 @@ static void add_statistics(struct frame *out, const struct grouping *grouping, s
         for (size_t j = i; !wanted[i].request.result && j < count; j++)
             if (wanted[j].values == wanted[i].values && weights[j] == weights[i])
                 requests[sharing++] = wanted[j].request;
-        if (weights[i] && sharing)
-            weighted_compute(out->space, grouping, wanted[i].values, weights[i], requests, sharing);
-        else
-            statistics_compute(out->space, grouping, wanted[i].values, requests, sharing);
+        statistics_compute(out->space, grouping, wanted[i].values, weights[i], requests, sharing);
         for (size_t j = count; sharing && j-- > i;)
             if (wanted[j].values == wanted[i].values && weights[j] == weights[i])
                 wanted[j].request = requests[--sharing];

@@ -1,6 +1,6 @@
 /* The aggregate functions that gpuan adds to SQL. */
 #include "engine/sql/frame_table.h"
-#include "engine/table/statistics.h"
+#include "engine/table/selection.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -117,7 +117,7 @@ static void window_percentile(sqlite3_context *result)
     double position = samples->fraction * (double)(samples->count - 1);
     size_t rank = (size_t)position, next = rank + (rank + 1 < samples->count);
     int64_t neighbours[] = {samples->values[rank], samples->values[next]};
-    sqlite3_result_double(result, statistics_percentile(TYPE_REAL, neighbours, 2, position - (double)rank));
+    sqlite3_result_double(result, select_percentile(TYPE_REAL, neighbours, 2, position - (double)rank));
 }
 
 static void finish_percentile(sqlite3_context *result)
@@ -127,7 +127,7 @@ static void finish_percentile(sqlite3_context *result)
         return;
     if (samples->count)
         sqlite3_result_double(
-            result, statistics_percentile(TYPE_REAL, samples->values, samples->count, samples->fraction));
+            result, select_percentile(TYPE_REAL, samples->values, samples->count, samples->fraction));
     sqlite3_free(samples->values);
 }
 

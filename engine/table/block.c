@@ -1,5 +1,9 @@
 #include "engine/table/block.h"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 ALSO_FOR_AVX2 static void find_extremes(const int64_t *values, size_t count, uint64_t less, int64_t *least,
                                         int64_t *most)
 {
@@ -15,7 +19,6 @@ ALSO_FOR_AVX2 static void find_extremes(const int64_t *values, size_t count, uin
 
 struct block block_plan(const int64_t *values, size_t count, int64_t *low, int64_t *high)
 {
-
     int64_t least, most, unused;
     find_extremes(values, count, 0, &least, &most);
     struct block block = {.base = least, .has_nulls = least == VALUE_NULL};
@@ -96,22 +99,71 @@ SPECIALIZED void unpack_run(const unsigned char *restrict codes, size_t first, s
             unpack_run(codes + (first + done) / 8 * (width), 0, 8, base, width, out + done); \
         break;
 
+#ifdef __x86_64__
+/* Unpacks `eights` runs of eight codes. Each half of a vector is loaded with the bytes of two codes, which a
+ * shuffle and a shift then put in a lane each. */
+__attribute__((target("avx2"))) static void
+unpack_by_avx2(const struct block *block, const unsigned char *codes, size_t eights, int64_t *out)
+{
+    const size_t bits = block->bits;
+    size_t pair_at[4];
+    uint64_t picks[8], shifts[8];
+    for (size_t i = 0; i < 8; i++) {
+        pair_at[i / 2] = i / 2 * 2 * bits / 8;
+        picks[i] =
+            UINT64_C(0x0706050403020100) + (i * bits / 8 - pair_at[i / 2]) * UINT64_C(0x0101010101010101);
+        shifts[i] = i * bits % 8;
+    }
+    const __m256i mask = _mm256_set1_epi64x((int64_t)block_mask(block)),
+                  base = _mm256_set1_epi64x(block->base);
+    for (; eights--; codes += bits) {
+#pragma GCC unroll 2
+        for (size_t half = 0; half < 2; half++, out += 4) {
+            __m256i four = _mm256_inserti128_si256(
+                _mm256_castsi128_si256(_mm_loadu_si128((const void *)(codes + pair_at[2 * half]))),
+                _mm_loadu_si128((const void *)(codes + pair_at[2 * half + 1])), 1);
+            four = _mm256_shuffle_epi8(four, _mm256_loadu_si256((const void *)(picks + 4 * half)));
+            four = _mm256_srlv_epi64(four, _mm256_loadu_si256((const void *)(shifts + 4 * half)));
+            _mm256_storeu_si256((void *)out, _mm256_add_epi64(_mm256_and_si256(four, mask), base));
+        }
+    }
+}
+#endif
+
+ALSO_FOR_AVX2 static void replace(int64_t *values, size_t count, int64_t old, int64_t new)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] = values[i] == old ? new : values[i];
+}
+
+ALSO_FOR_AVX2 void fill_values(int64_t *out, size_t count, int64_t value)
+{
+    for (size_t i = 0; i < count; i++)
+        out[i] = value;
+}
+
 void block_unpack(const struct block *block, size_t first, size_t count, int64_t *restrict out)
 {
+    if (!block->bits) {
+        fill_values(out, count, block->has_nulls ? VALUE_NULL : block->base);
+        return;
+    }
     const unsigned char *codes = block->codes;
     uint64_t base = (uint64_t)block->base;
-    size_t done = block->bits ? -first % 8 : count;
-    done = done < count ? done : count;
-    for (size_t i = 0; !block->bits && i < count; i++)
-        out[i] = (int64_t)base;
-    if (block->bits)
-        unpack_run(codes, first, done, base, block->bits, out);
+    size_t done = -first % 8 < count ? -first % 8 : count;
+    unpack_run(codes, first, done, base, block->bits, out);
+#ifdef __x86_64__
+    if (count - done >= 8 && __builtin_cpu_supports("avx2")) {
+        unpack_by_avx2(block, codes + (first + done) / 8 * block->bits, (count - done) / 8, out + done);
+        done += (count - done) / 8 * 8;
+    }
+#endif
     switch (block->bits) {
         USUAL_WIDTHS(UNPACK_CASE)
     default:
         break;
     }
     unpack_run(codes, first + done, count - done, base, block->bits, out + done);
-    for (size_t i = 0; block->has_nulls && i < count; i++)
-        out[i] = out[i] == (int64_t)base ? VALUE_NULL : out[i];
+    if (block->has_nulls)
+        replace(out, count, block->base, VALUE_NULL);
 }

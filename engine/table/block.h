@@ -10,7 +10,7 @@
 
 /* For loops that compare values: before AVX2, x86-64 cannot compare several 64-bit numbers at once. */
 #if defined(__x86_64__) && defined(NDEBUG) && defined(__GLIBC__)
-#define ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
+#define ALSO_FOR_AVX2 __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define ALSO_FOR_AVX2
 #endif
@@ -18,7 +18,7 @@
 enum {
     BLOCK_ROWS = 1024,
     BLOCK_MOST_UNALIGNED_BITS = 56,
-    BLOCK_SLACK = 8, /* bytes that are touched past a block's codes */
+    BLOCK_SLACK = 16, /* bytes that are touched past a block's codes */
     BLOCK_MOST_BYTES = BLOCK_ROWS * 8 + BLOCK_SLACK,
 };
 
@@ -33,6 +33,7 @@ struct block {
 struct block block_plan(const int64_t *values, size_t count, int64_t *low, int64_t *high);
 void block_pack(const struct block *block, const int64_t *values, size_t count, unsigned char *codes);
 void block_unpack(const struct block *block, size_t first, size_t count, int64_t *out);
+void fill_values(int64_t *out, size_t count, int64_t value);
 
 static inline size_t block_bytes(const struct block *block, size_t count)
 {

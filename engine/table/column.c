@@ -3,6 +3,7 @@
 
 #include "engine/table/column_writer.h"
 #include "engine/table/formula.h"
+#include "engine/table/scan.h"
 
 /* A recipe dearer than this is stored, which also bounds the stack and time that reading takes. */
 enum { MAX_COST = 48 };
@@ -112,6 +113,49 @@ static bool lacks_nulls(const struct column *column, struct column *const *input
     return lacks;
 }
 
+/* Whether it reads a much shorter column, and every row finds one there. */
+static bool is_short_lookup(const struct column *column)
+{
+    enum { LEAST_ROWS_A_VALUE = 8 };
+    if (column->form != FORM_LOOKUP || column->rows < BATCH_ROWS)
+        return false;
+    const struct column *rows = column->lookup.rows, *target = column->lookup.target;
+    return target->rows <= column->rows / LEAST_ROWS_A_VALUE && rows->has_no_nulls && rows->low >= 0 &&
+           (uint64_t)rows->high < target->rows;
+}
+
+/* What an operand is for each row of the short table that `lookup` reads; NULL if it depends on more. */
+static struct column *in_short_table(struct workspace *space, const struct column *lookup,
+                                     struct column *operand)
+{
+    size_t rows = lookup->lookup.target->rows;
+    if (column_is_constant(operand))
+        return column_constant(space, operand->type, rows, operand->has_no_nulls ? operand->low : VALUE_NULL);
+    bool is_alike = operand->form == FORM_LOOKUP && operand->lookup.rows == lookup->lookup.rows &&
+                    operand->lookup.target->rows == rows;
+    return is_alike ? operand->lookup.target : NULL;
+}
+
+/* Names, threads and launch shapes are looked up in short tables. A recipe over those alone is worked out in
+ * the short table, and becomes a lookup too. NULL for any other recipe. */
+static struct column *shortened(const struct column *recipe, struct column *const *inputs)
+{
+    struct workspace *space = recipe->space;
+    if (recipe->form == FORM_CONCAT)
+        return NULL;
+    const struct column *lookup = inputs[recipe->form == FORM_FORMULA && column_is_constant(inputs[0])];
+    if (!is_short_lookup(lookup))
+        return NULL;
+    struct column *left = in_short_table(space, lookup, inputs[0]),
+                  *right = recipe->form == FORM_LOOKUP ? inputs[1] : in_short_table(space, lookup, inputs[1]);
+    if (!left || !right)
+        return NULL;
+    struct column *values = recipe->form == FORM_LOOKUP
+                                ? column_lookup(space, left, right)
+                                : column_formula(space, left, recipe->formula.operation, right);
+    return column_lookup(space, lookup->lookup.rows, column_materialize(space, values));
+}
+
 /* Makes a recipe ready if all its inputs are. */
 static struct column *make_recipe_ready(struct column *column)
 {
@@ -139,14 +183,18 @@ static struct column *make_recipe_ready(struct column *column)
         formula_bounds(column, &low, &high);
     make_ready(column, cost, low, high);
     column->has_no_nulls = lacks_nulls(column, inputs, count);
-    bool is_condition = column->is_condition;
+    bool is_condition = column->is_condition, has_no_nulls = column->has_no_nulls;
     bool finds_no_row = column->form == FORM_LOOKUP && inputs[0]->low > inputs[0]->high;
+    struct column *shorter;
     if (finds_no_row || column_is_constant(column))
         *column = *column_constant(column->space, column->type, column->rows,
                                    finds_no_row || low > high ? VALUE_NULL : low);
+    else if ((shorter = shortened(column, inputs)))
+        *column = *shorter;
     else if (cost > MAX_COST)
         *column = *column_materialize(column->space, column);
     column->is_condition = is_condition;
+    column->has_no_nulls |= has_no_nulls;
     return column;
 }
 
@@ -211,15 +259,16 @@ bool column_prepare(struct column *column, struct error *err)
     return true;
 }
 
+static void write_batch(void *writer, const struct batch *batch, size_t part)
+{
+    (void)part;
+    column_writer_add_all(writer, batch->values[0], batch->count);
+}
+
 struct column *column_materialize(struct workspace *space, const struct column *column)
 {
     struct column_writer *copy = column_writer_new(space, column->type);
-    int64_t values[BATCH_ROWS];
-    for (size_t first = 0; first < column->rows; first += BATCH_ROWS) {
-        size_t count = batch_size(first, column->rows);
-        column_read(column, first, count, values);
-        column_writer_add_all(copy, values, count);
-    }
+    scan_in_order(&(struct scan){.columns = &column, .width = 1, .visit = write_batch, .context = copy});
     return column_writer_finish(copy);
 }
 
@@ -231,27 +280,42 @@ int64_t *column_values(struct pool *pool, const struct column *column)
     return values;
 }
 
+struct known_rows {
+    struct workspace *space;
+    size_t rows;
+    struct column_writer *writer; /* NULL while every row so far is known */
+};
+
+static void number_known(const void *context, struct batch *batch)
+{
+    (void)context;
+    int64_t *values = batch->values[0];
+    size_t known = 0;
+    for (size_t row = batch->first, i = 0, count = batch->count; i < count; i++, row++) {
+        bool is_known = values[i] != VALUE_NULL;
+        values[known] = (int64_t)row;
+        known += is_known;
+    }
+    batch->count = known;
+}
+
+static void write_known(void *context, const struct batch *batch, size_t part)
+{
+    struct known_rows *known = context;
+    if (!known->writer && batch->count < batch_size(batch->first, known->rows)) {
+        known->writer = column_writer_new(known->space, TYPE_INT);
+        for (size_t row = 0; row < batch->first; row++)
+            column_writer_add(known->writer, (int64_t)row);
+    }
+    if (known->writer)
+        write_batch(known->writer, batch, part);
+}
+
 struct column *column_known_rows(struct workspace *space, const struct column *column)
 {
     if (column->has_no_nulls || column->low > column->high)
         return column_sequence(space, column->has_no_nulls ? column->rows : 0);
-    struct column_writer *rows = NULL; /* while every row so far is known */
-    int64_t values[BATCH_ROWS];
-    for (size_t first = 0; first < column->rows; first += BATCH_ROWS) {
-        size_t count = batch_size(first, column->rows), known = 0;
-        column_read(column, first, count, values);
-        for (size_t i = 0; i < count; i++) {
-            bool is_known = values[i] != VALUE_NULL;
-            values[known] = (int64_t)(first + i);
-            known += is_known;
-        }
-        if (!rows && known < count) {
-            rows = column_writer_new(space, TYPE_INT);
-            for (size_t row = 0; row < first; row++)
-                column_writer_add(rows, (int64_t)row);
-        }
-        if (rows)
-            column_writer_add_all(rows, values, known);
-    }
-    return rows ? column_writer_finish(rows) : column_sequence(space, column->rows);
+    struct known_rows known = {space, column->rows, NULL};
+    scan_in_order(&(struct scan){&column, 1, number_known, write_known, &known});
+    return known.writer ? column_writer_finish(known.writer) : column_sequence(space, column->rows);
 }

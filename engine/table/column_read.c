@@ -8,7 +8,8 @@
         out[i] = code ? (int64_t)(base + code) : VALUE_NULL;   \
     }
 
-static void read_packed(const struct column *column, size_t first, size_t count, int64_t *restrict out)
+ALSO_FOR_AVX2 static void read_packed(const struct column *column, size_t first, size_t count,
+                                      int64_t *restrict out)
 {
     const void *codes = column->packed.codes;
     uint64_t base = (uint64_t)column->packed.base;
@@ -21,8 +22,7 @@ static void read_packed(const struct column *column, size_t first, size_t count,
     } else if (column->packed.width == 8) {
         READ_CODES(uint64_t)
     } else {
-        for (size_t i = 0; i < count; i++)
-            out[i] = (int64_t)base;
+        fill_values(out, count, (int64_t)base);
     }
 }
 
@@ -50,6 +50,25 @@ static void gather_packed(const struct column *column, const int64_t *rows, size
     }
 }
 
+#define REPLACE_BY_CODES(code_type)    \
+    for (size_t i = 0; i < count; i++) \
+    values[i] = (int64_t)(base + ((const code_type *)codes)[values[i]])
+
+/* Replaces row numbers by their values, given that each row exists and is not NULL. */
+static void look_up_known(const struct column *column, int64_t *restrict values, size_t count)
+{
+    const void *codes = column->packed.codes;
+    uint64_t base = (uint64_t)column->packed.base;
+    if (column->packed.width == 1)
+        REPLACE_BY_CODES(uint8_t);
+    else if (column->packed.width == 2)
+        REPLACE_BY_CODES(uint16_t);
+    else if (column->packed.width == 4)
+        REPLACE_BY_CODES(uint32_t);
+    else
+        gather_packed(column, values, count, values);
+}
+
 static void read_blocks(const struct column *column, size_t first, size_t count, int64_t *out)
 {
     for (size_t taken; count; first += taken, count -= taken, out += taken) {
@@ -59,12 +78,38 @@ static void read_blocks(const struct column *column, size_t first, size_t count,
     }
 }
 
-static bool are_consecutive(const int64_t *rows, size_t count)
+ALSO_FOR_AVX2 static bool are_consecutive(const int64_t *rows, size_t count)
 {
-    size_t i = 1;
-    while (i < count && (uint64_t)rows[i] - (uint64_t)rows[0] == i)
-        i++;
-    return i == count;
+    uint64_t first = (uint64_t)rows[0], strays = (uint64_t)rows[count - 1] - first - (count - 1);
+    if (strays)
+        return false;
+    for (size_t i = 1; i < count; i++)
+        strays |= (uint64_t)rows[i] - first - i;
+    return !strays;
+}
+
+/* Rows that lie close together, as the launch calls of a batch of kernels do, cost less if all between them
+ * are unpacked. False if they do not. */
+__attribute__((noinline)) static bool gather_close_rows(const struct column *column, const int64_t *rows,
+                                                        size_t count, int64_t *out)
+{
+    enum { LEAST_ROWS = 64, MOST_APART = 4, MARGIN = 16 };
+    int64_t near[MOST_APART * BATCH_ROWS + 2 * MARGIN];
+    if (count < LEAST_ROWS)
+        return false;
+    uint64_t first = (uint64_t)rows[0], last = (uint64_t)rows[count - 1];
+    if (first > last || last >= column->rows || last - first >= MOST_APART * count)
+        return false;
+    first -= first < MARGIN ? first : MARGIN;
+    size_t span = (last + MARGIN < column->rows ? last + MARGIN : column->rows) - first;
+    read_blocks(column, first, span, near);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t row = (uint64_t)rows[i];
+        out[i] = __builtin_expect(row - first < span, 1) ? near[row - first]
+                 : row < column->rows ? block_value(&column->blocks[row / BLOCK_ROWS], row % BLOCK_ROWS)
+                                      : VALUE_NULL;
+    }
+    return true;
 }
 
 /* Rows tend to come in runs from one block, whose facts then stay in registers. */
@@ -129,12 +174,13 @@ static void gather_formula(const struct column *column, const int64_t *rows, siz
 {
     int64_t right[BATCH_ROWS];
     bool exists[BATCH_ROWS];
-    for (size_t i = 0; i < count; i++)
+    size_t doubtful = column->formula.operation == OP_EQUAL ? count : 0; /* the rest make NULL of two NULLs */
+    for (size_t i = 0; i < doubtful; i++)
         exists[i] = (uint64_t)rows[i] < column->rows;
     column_gather(column->formula.right, rows, count, right);
     column_gather(column->formula.left, rows, count, out);
     formula_apply(column, out, right, count);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < doubtful; i++)
         out[i] = exists[i] ? out[i] : VALUE_NULL;
 }
 
@@ -153,7 +199,10 @@ void column_read(const struct column *column, size_t first, size_t count, int64_
         break;
     case FORM_LOOKUP:
         column_read(column->lookup.rows, first, count, out);
-        column_gather(column->lookup.target, out, count, out);
+        if (column->has_no_nulls && column->lookup.target->form == FORM_PACKED)
+            look_up_known(column->lookup.target, out, count);
+        else
+            column_gather(column->lookup.target, out, count, out);
         break;
     case FORM_FORMULA:
         read_formula(column, first, count, out);
@@ -178,7 +227,8 @@ void column_gather(const struct column *column, const int64_t *rows, size_t coun
         gather_packed(column, rows, count, out);
         break;
     case FORM_BLOCKS:
-        gather_blocks(column, rows, count, out);
+        if (!gather_close_rows(column, rows, count, out))
+            gather_blocks(column, rows, count, out);
         break;
     case FORM_SEQUENCE:
         for (size_t i = 0; i < count; i++)

@@ -67,14 +67,18 @@ void formula_bounds(const struct column *formula, int64_t *low, int64_t *high)
     }
 }
 
+static bool cannot_overflow(const struct column *formula)
+{
+    return formula->low > -INT64_MAX && formula->high < INT64_MAX;
+}
+
 bool formula_lacks_nulls(const struct column *formula)
 {
     bool left = formula->formula.left->has_no_nulls, right = formula->formula.right->has_no_nulls;
     enum operation operation = formula->formula.operation;
     if (operation == OP_OR)
         return left || right;
-    bool cannot_overflow = formula->low > -INT64_MAX && formula->high < INT64_MAX;
-    return left && right && operation < OP_EQUAL && (operation >= OP_MIN || cannot_overflow);
+    return left && right && operation < OP_EQUAL && (operation >= OP_MIN || cannot_overflow(formula));
 }
 
 static void convert_to_reals(enum value_type type, int64_t *values, size_t count)
@@ -200,6 +204,18 @@ ALSO_FOR_AVX2 static void apply_to_codes(enum operation operation, int64_t *left
     }
 }
 
+/* With no test for overflow, this can use vectors. */
+ALSO_FOR_AVX2 static void add_within_bounds(enum operation operation, int64_t *left, const int64_t *right,
+                                            size_t count)
+{
+    switch (operation) {
+    case OP_ADD:
+        FOR_KNOWN((int64_t)((uint64_t)a + (uint64_t)b));
+    default:
+        FOR_KNOWN((int64_t)((uint64_t)a - (uint64_t)b));
+    }
+}
+
 void formula_apply(const struct column *formula, int64_t *left, int64_t *right, size_t count)
 {
     enum value_type left_type = formula->formula.left->type, right_type = formula->formula.right->type;
@@ -211,6 +227,8 @@ void formula_apply(const struct column *formula, int64_t *left, int64_t *right, 
     }
     if (on_reals && operation < OP_MIN)
         apply_real_arithmetic(operation, left, right, count);
+    else if (operation <= OP_SUBTRACT && cannot_overflow(formula))
+        add_within_bounds(operation, left, right, count);
     else
         apply_to_codes(operation, left, right, count);
 }

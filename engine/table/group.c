@@ -2,6 +2,7 @@
 
 #include "engine/base/tuple_set.h"
 #include "engine/table/column_writer.h"
+#include "engine/table/scan.h"
 #include "engine/table/seen_set.h"
 
 #include <stdlib.h>
@@ -16,8 +17,8 @@ struct numbering {
     uint64_t choices[MAX_KEYS]; /* values that the key can take, NULL among them */
     uint32_t *direct;           /* a group's number plus one, by combination */
     struct tuple_set hashed;
-    int64_t *batches; /* one batch a key */
     size_t count;
+    struct column_writer *group_of_row, *first_rows;
 };
 
 static void numbering_begin(struct numbering *numbering, const struct keys *keys, const struct keys *others)
@@ -25,10 +26,8 @@ static void numbering_begin(struct numbering *numbering, const struct keys *keys
     size_t rows = keys->rows + (others ? others->rows : 0);
     uint64_t limit = rows * 64 < DIRECT_SLOTS ? rows * 64 : DIRECT_SLOTS, slots = 1;
     limit = rows * 2 > limit ? rows * 2 : limit;
-    *numbering =
-        (struct numbering){.key_count = keys->count,
-                           .hashed.width = keys->count,
-                           .batches = memory_resize(NULL, keys->count * BATCH_ROWS, sizeof(int64_t))};
+    limit = limit < UINT32_MAX ? limit : UINT32_MAX;
+    *numbering = (struct numbering){.key_count = keys->count, .hashed.width = keys->count};
     for (size_t k = 0; k < keys->count; k++) {
         const struct column *key = keys->columns[k], *other = others ? others->columns[k] : key;
         key = key->low <= key->high ? key : other;
@@ -47,62 +46,79 @@ static void numbering_begin(struct numbering *numbering, const struct keys *keys
 static void numbering_end(struct numbering *numbering)
 {
     free(numbering->direct);
-    free(numbering->batches);
     tuple_set_clear(&numbering->hashed);
 }
 
-static void number_directly(struct numbering *numbering, size_t count, int64_t *groups)
+ALSO_FOR_AVX2 static void add_key(int64_t *restrict slots, const int64_t *restrict values, size_t count,
+                                  int64_t low, uint32_t choices)
 {
-    for (size_t k = 0; k < numbering->key_count; k++) {
-        const int64_t *values = numbering->batches + k * BATCH_ROWS;
-        int64_t low = numbering->low[k], choices = (int64_t)numbering->choices[k];
-        for (size_t i = 0; i < count; i++)
-            groups[i] = (k ? groups[i] * choices : 0) + (values[i] == VALUE_NULL ? 0 : values[i] - low + 1);
-    }
+    for (size_t i = 0; i < count; i++)
+        slots[i] = (int64_t)((uint64_t)(uint32_t)slots[i] * choices) +
+                   (values[i] == VALUE_NULL ? 0 : values[i] - low + 1);
+}
+
+/* Leaves each row's place in `direct` where its first key was. */
+static void combine_keys(const void *context, struct batch *batch)
+{
+    const struct numbering *numbering = context;
+    int64_t slots[BATCH_ROWS];
+    fill_values(slots, batch->count, 0);
+    for (size_t k = 0; k < numbering->key_count; k++)
+        add_key(slots, batch->values[k], batch->count, numbering->low[k], (uint32_t)numbering->choices[k]);
+    memcpy(batch->values[0], slots, batch->count * sizeof *slots);
+}
+
+static void number_directly(struct numbering *numbering, const struct batch *batch, int64_t *restrict groups)
+{
     uint32_t *direct = numbering->direct;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t *slot = &direct[groups[i]];
+    const int64_t *slots = batch->values[0];
+    for (size_t i = 0, count = batch->count; i < count; i++) {
+        uint32_t *slot = &direct[slots[i]];
         if (!*slot)
             *slot = (uint32_t)++numbering->count;
         groups[i] = *slot - 1;
     }
 }
 
-static void number_by_hash(struct numbering *numbering, size_t count, int64_t *groups)
+static void number_by_hash(struct numbering *numbering, const struct batch *batch, int64_t *restrict groups)
 {
     int64_t tuple[MAX_KEYS] = {0};
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < batch->count; i++) {
         bool repeats = i > 0;
         for (size_t k = 0; k < numbering->key_count; k++) {
-            int64_t value = numbering->batches[k * BATCH_ROWS + i];
-            repeats &= tuple[k] == value;
-            tuple[k] = value;
+            repeats &= tuple[k] == batch->values[k][i];
+            tuple[k] = batch->values[k][i];
         }
         groups[i] = repeats ? groups[i - 1] : (int64_t)tuple_set_add(&numbering->hashed, tuple);
     }
     numbering->count = numbering->hashed.count;
 }
 
+static void number_batch(void *context, const struct batch *batch, size_t part)
+{
+    (void)part;
+    struct numbering *numbering = context;
+    int64_t groups[BATCH_ROWS];
+    size_t next_group = numbering->count;
+    (numbering->direct ? number_directly : number_by_hash)(numbering, batch, groups);
+    column_writer_add_all(numbering->group_of_row, groups, batch->count);
+    for (size_t i = 0; numbering->first_rows && i < batch->count && next_group < numbering->count; i++) {
+        if (groups[i] != (int64_t)next_group)
+            continue;
+        column_writer_add(numbering->first_rows, (int64_t)(batch->first + i));
+        next_group++;
+    }
+}
+
 /* Returns each row's group, and lists in `first_rows`, if there is one, the rows that start a new group. */
 static struct column *number_rows(struct workspace *space, struct numbering *numbering,
                                   const struct keys *keys, struct column_writer *first_rows)
 {
-    struct column_writer *group_of_row = column_writer_new(space, TYPE_INT);
-    int64_t groups[BATCH_ROWS] = {0};
-    for (size_t first = 0; first < keys->rows; first += BATCH_ROWS) {
-        size_t count = batch_size(first, keys->rows), next_group = numbering->count;
-        for (size_t k = 0; k < keys->count; k++)
-            column_read(keys->columns[k], first, count, numbering->batches + k * BATCH_ROWS);
-        (numbering->direct ? number_directly : number_by_hash)(numbering, count, groups);
-        column_writer_add_all(group_of_row, groups, count);
-        for (size_t i = 0; first_rows && next_group < numbering->count; i++) {
-            if (groups[i] != (int64_t)next_group)
-                continue;
-            column_writer_add(first_rows, (int64_t)(first + i));
-            next_group++;
-        }
-    }
-    return column_writer_finish(group_of_row);
+    numbering->group_of_row = column_writer_new(space, TYPE_INT);
+    numbering->first_rows = first_rows;
+    scan_in_order(&(struct scan){(const struct column *const *)keys->columns, keys->count,
+                                 numbering->direct ? combine_keys : NULL, number_batch, numbering});
+    return column_writer_finish(numbering->group_of_row);
 }
 
 /* The keys that tell some rows from others. */
@@ -135,19 +151,28 @@ static bool is_unique(const struct column *key)
 }
 
 /* The column through which every key is looked up, if they share one that has few values. So it is with a
- * view's names and threads. */
-static struct column *shared_lookup(const struct keys *keys)
+ * view's names and threads, also after some of its rows have been taken. */
+static struct column *shared_lookup(struct workspace *space, const struct keys *keys)
 {
     enum { LEAST_ROWS_A_VALUE = 8 };
-    if (keys->rows < BATCH_ROWS || keys->columns[0]->form != FORM_LOOKUP)
-        return NULL;
-    struct column *through = keys->columns[0]->lookup.rows;
-    for (size_t k = 1; k < keys->count; k++)
-        if (keys->columns[k]->form != FORM_LOOKUP || keys->columns[k]->lookup.rows != through)
+    struct keys targets = {.count = keys->count};
+    for (size_t k = 0; k < keys->count; k++) {
+        const struct column *key = keys->columns[k];
+        if (key->form != FORM_LOOKUP || key->lookup.rows != keys->columns[0]->lookup.rows)
             return NULL;
-    bool suits = through->has_no_nulls && through->low >= 0 &&
-                 (uint64_t)through->high < keys->rows / LEAST_ROWS_A_VALUE;
-    return suits ? through : NULL;
+        targets.columns[k] = key->lookup.target;
+        if (targets.columns[k]->rows != targets.columns[0]->rows)
+            return NULL;
+    }
+    struct column *through = keys->columns[0]->lookup.rows;
+    targets.rows = keys->rows;
+    if (keys->rows < BATCH_ROWS || !through->has_no_nulls || through->low < 0)
+        return NULL;
+    if ((uint64_t)through->high < keys->rows / LEAST_ROWS_A_VALUE)
+        return through;
+    struct column *further = shared_lookup(space, &targets);
+    through = further ? column_lookup(space, through, further) : NULL;
+    return through && through->has_no_nulls ? column_materialize(space, through) : NULL;
 }
 
 /* The rows in which each value of such a column first appears. */
@@ -196,7 +221,7 @@ struct grouping group_rows(struct workspace *space, const struct keys *keys)
         return (struct grouping){column_constant(space, TYPE_INT, keys->rows, 0),
                                  column_sequence(space, count), count};
     }
-    struct column *through = shared_lookup(&varying);
+    struct column *through = shared_lookup(space, &varying);
     if (through)
         return group_through(space, &varying, through);
     for (size_t k = 0; k < varying.count; k++)

@@ -2,205 +2,39 @@
 
 #include "engine/table/column_writer.h"
 #include "engine/table/distinct.h"
+#include "engine/table/percentiles.h"
+#include "engine/table/scan.h"
 
-#include <assert.h>
 #include <math.h>
-#include <stdlib.h>
 
-/* Per-group state. An array is there only if a request needs it, as groups can number millions. */
-struct tally {
-    const struct grouping *grouping;
-    const struct column *values;
-    uint32_t *count;
-    wide_sum *sum;
-    long double *real_sum;
-    int64_t *min, *max;
-    double *mean_above_min; /* deviations are taken from the minimum, so large values lose nothing */
-    double *squares;
-    int64_t *partitioned; /* all values, group after group */
-    uint32_t *partition_end;
-};
-
-/* One loop a statistic: each is short, and free of the tests that a shared one would repeat for every row. */
-static void tally_batch(const struct tally *tally, const int64_t *groups, const int64_t *values, size_t count)
+bool statistics_accepts_weights(const struct column *weights)
 {
-    uint32_t *counts = tally->count;
-    wide_sum *sums = tally->sum;
-    int64_t *least = tally->min, *most = tally->max;
-    for (size_t i = 0; i < count; i++)
-        counts[groups[i]]++;
-    for (size_t i = 0; sums && i < count; i++)
-        sums[groups[i]] += values[i];
-    for (size_t i = 0; tally->real_sum && i < count; i++)
-        tally->real_sum[groups[i]] += real_decode(values[i]);
-    for (size_t i = 0; least && i < count; i++)
-        if (values[i] < least[groups[i]])
-            least[groups[i]] = values[i];
-    for (size_t i = 0; most && i < count; i++)
-        if (values[i] > most[groups[i]])
-            most[groups[i]] = values[i];
-}
-
-static double above(enum value_type type, int64_t value, int64_t min)
-{
-    if (type == TYPE_REAL)
-        return real_decode(value) - real_decode(min);
-    return (double)((uint64_t)value - (uint64_t)min);
-}
-
-static void spread_batch(const struct tally *tally, const int64_t *groups, const int64_t *values,
-                         size_t count)
-{
-    enum value_type type = tally->values->type;
-    const int64_t *least = tally->min;
-    const double *means = tally->mean_above_min;
-    double *squares = tally->squares;
-    for (size_t i = 0; squares && i < count; i++) {
-        double deviation = above(type, values[i], least[groups[i]]) - means[groups[i]];
-        squares[groups[i]] += deviation * deviation;
+    int64_t batch[BATCH_ROWS];
+    bool accepts = weights->type == TYPE_INT;
+    if (accepts && weights->has_no_nulls && weights->low >= 1 && weights->high <= UINT32_MAX)
+        return true;
+    /* The bounds of a filtered column can be wider than its values. */
+    for (size_t first = 0; accepts && first < weights->rows; first += BATCH_ROWS) {
+        size_t count = batch_size(first, weights->rows);
+        column_read(weights, first, count, batch);
+        for (size_t i = 0; i < count; i++)
+            accepts &= batch[i] >= 1 && batch[i] <= UINT32_MAX;
     }
-    int64_t *partitioned = tally->partitioned;
-    uint32_t *ends = tally->partition_end;
-    for (size_t i = 0; partitioned && i < count; i++)
-        partitioned[ends[groups[i]]++] = values[i];
+    return accepts;
 }
 
-static size_t drop_nulls(int64_t *groups, int64_t *values, size_t count)
+static bool fits(wide_sum value)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        groups[kept] = groups[i];
-        values[kept] = values[i];
-        kept += values[i] != VALUE_NULL;
-    }
-    return kept;
+    return value <= INT64_MAX && value >= -INT64_MAX;
 }
 
-/* `visit` sees no NULLs. */
-static void scan(const struct tally *tally,
-                 void (*visit)(const struct tally *, const int64_t *, const int64_t *, size_t))
+static enum value_type result_type(const struct grouped_values *input, const struct tally *tally,
+                                   enum statistic statistic)
 {
-    int64_t groups[BATCH_ROWS], values[BATCH_ROWS];
-    for (size_t first = 0; first < tally->values->rows; first += BATCH_ROWS) {
-        size_t count = batch_size(first, tally->values->rows);
-        column_read(tally->grouping->group_of_row, first, count, groups);
-        column_read(tally->values, first, count, values);
-        visit(tally, groups, values, tally->values->has_no_nulls ? count : drop_nulls(groups, values, count));
-    }
-}
-
-static int compare_values(const void *a, const void *b)
-{
-    int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
-    return (left > right) - (left < right);
-}
-
-/* Moves the values below `pivot` to the front, without a branch to mispredict, and counts them. */
-static size_t partition_below(int64_t *values, size_t count, int64_t pivot, bool or_equal)
-{
-    size_t below = 0;
-    for (size_t i = 0; i < count; i++) {
-        int64_t value = values[i];
-        values[i] = values[below];
-        values[below] = value;
-        below += (value < pivot) | (or_equal & (value == pivot));
-    }
-    return below;
-}
-
-void statistics_select_rank(int64_t *values, size_t count, size_t rank)
-{
-    for (unsigned rounds = 0; count > 1; rounds++) {
-        if (rounds == 64) { /* the pivots keep failing */
-            qsort(values, count, sizeof *values, compare_values);
-            return;
-        }
-        int64_t a = values[count / 4], b = values[count / 2], c = values[count - 1 - count / 4];
-        int64_t pivot = a < b ? (b < c ? b : a < c ? c : a) : (a < c ? a : b < c ? c : b);
-        size_t below = partition_below(values, count, pivot, false);
-        if (rank < below) {
-            count = below;
-            continue;
-        }
-        if (!below) {
-            below = partition_below(values, count, pivot, true);
-            if (rank < below)
-                return;
-        }
-        values += below;
-        count -= below;
-        rank -= below;
-    }
-}
-
-double statistics_percentile(enum value_type type, int64_t *values, size_t count, double fraction)
-{
-    double position = fraction * (double)(count - 1);
-    size_t rank = (size_t)position;
-    statistics_select_rank(values, count, rank);
-    double result = value_as_real(type, values[rank]), weight = position - (double)rank;
-    if (weight > 0 && rank + 1 < count) {
-        int64_t next = values[rank + 1];
-        for (size_t i = rank + 2; i < count; i++)
-            next = values[i] < next ? values[i] : next;
-        result += weight * above(type, next, values[rank]);
-    }
-    return result;
-}
-
-static void first_pass(struct tally *tally, unsigned wanted)
-{
-    size_t groups = tally->grouping->count;
-    tally->count = memory_zeroed(groups, sizeof *tally->count);
-    if (wanted & (1U << STAT_SUM | 1U << STAT_MEAN | 1U << STAT_STDDEV)) {
-        if (tally->values->type == TYPE_REAL)
-            tally->real_sum = memory_zeroed(groups, sizeof *tally->real_sum);
-        else
-            tally->sum = memory_zeroed(groups, sizeof *tally->sum);
-    }
-    if (wanted & (1U << STAT_MIN | 1U << STAT_STDDEV))
-        tally->min = memory_zeroed(groups, sizeof *tally->min);
-    if (wanted & 1U << STAT_MAX)
-        tally->max = memory_zeroed(groups, sizeof *tally->max);
-    for (size_t g = 0; tally->min && g < groups; g++)
-        tally->min[g] = INT64_MAX;
-    for (size_t g = 0; tally->max && g < groups; g++)
-        tally->max[g] = INT64_MIN;
-    scan(tally, tally_batch);
-}
-
-static void second_pass(struct tally *tally, unsigned wanted)
-{
-    size_t groups = tally->grouping->count;
-    if (wanted & 1U << STAT_STDDEV) {
-        assert(tally->min && (tally->sum || tally->real_sum));
-        tally->squares = memory_zeroed(groups, sizeof *tally->squares);
-        tally->mean_above_min = memory_zeroed(groups, sizeof *tally->mean_above_min);
-        for (size_t g = 0; g < groups; g++) {
-            uint32_t count = tally->count[g];
-            if (count)
-                tally->mean_above_min[g] =
-                    tally->sum ? (double)(tally->sum[g] - (wide_sum)tally->min[g] * count) / count
-                               : (double)(tally->real_sum[g] / count - real_decode(tally->min[g]));
-        }
-    }
-    if (wanted & 1U << STAT_PERCENTILE) {
-        tally->partition_end = memory_zeroed(groups, sizeof *tally->partition_end);
-        uint32_t total = 0;
-        for (size_t g = 0; g < groups; total += tally->count[g++])
-            tally->partition_end[g] = total;
-        tally->partitioned = memory_resize(NULL, total, sizeof *tally->partitioned);
-    }
-    if (tally->squares || tally->partitioned)
-        scan(tally, spread_batch);
-}
-
-static enum value_type result_type(const struct tally *tally, enum statistic statistic)
-{
-    for (size_t g = 0; statistic == STAT_SUM && tally->sum && g < tally->grouping->count; g++)
-        if (tally->sum[g] > INT64_MAX || tally->sum[g] < -INT64_MAX)
+    for (size_t g = 0; statistic == STAT_SUM && tally->sum && g < input->group_count; g++)
+        if (!fits(tally->sum[g]))
             return TYPE_REAL;
-    return statistic == STAT_COUNT ? TYPE_INT : statistic >= STAT_MEAN ? TYPE_REAL : tally->values->type;
+    return statistic == STAT_COUNT ? TYPE_INT : statistic >= STAT_MEAN ? TYPE_REAL : input->values->type;
 }
 
 static double sum_as_real(const struct tally *tally, size_t group)
@@ -208,13 +42,12 @@ static double sum_as_real(const struct tally *tally, size_t group)
     return tally->sum ? (double)tally->sum[group] : (double)tally->real_sum[group];
 }
 
-static int64_t answer(const struct tally *tally, const struct statistic_request *request,
-                      enum value_type type, size_t group)
+static int64_t answer(const struct tally *tally, enum statistic statistic, enum value_type type, size_t group)
 {
-    uint32_t count = tally->count[group];
+    uint64_t count = tally_count(tally, group);
     if (!count)
-        return request->statistic == STAT_COUNT || request->statistic == STAT_SUM ? 0 : VALUE_NULL;
-    switch (request->statistic) {
+        return statistic == STAT_COUNT || statistic == STAT_SUM ? 0 : VALUE_NULL;
+    switch (statistic) {
     case STAT_SUM:
         return type == TYPE_INT ? (int64_t)tally->sum[group] : real_encode(sum_as_real(tally, group));
     case STAT_MIN:
@@ -222,67 +55,91 @@ static int64_t answer(const struct tally *tally, const struct statistic_request 
     case STAT_MAX:
         return tally->max[group];
     case STAT_MEAN:
-        return real_encode(sum_as_real(tally, group) / count);
+        return real_encode(sum_as_real(tally, group) / (double)count);
     case STAT_STDDEV:
-        return real_encode(count > 1 ? sqrt(tally->squares[group] / (count - 1)) : 0);
-    case STAT_PERCENTILE:
-        return real_encode(statistics_percentile(tally->values->type,
-                                                 tally->partitioned + tally->partition_end[group] - count,
-                                                 count, request->fraction));
+        return real_encode(count > 1 ? sqrt(tally->squares[group] / (double)(count - 1)) : 0);
     default:
-        return count;
+        return fits(count) ? (int64_t)count : VALUE_NULL;
     }
 }
 
-void statistics_compute(struct workspace *space, const struct grouping *grouping, struct column *values,
-                        struct statistic_request *requests, size_t count)
+static struct column *answers(struct workspace *space, const struct grouped_values *input,
+                              const struct tally *tally, enum statistic statistic)
 {
-    unsigned wanted = 0;
+    enum value_type type = result_type(input, tally, statistic);
+    struct column_writer *writer = column_writer_new(space, type);
+    for (size_t g = 0; g < input->group_count; g++)
+        column_writer_add(writer, answer(tally, statistic, type, g));
+    return column_writer_finish(writer);
+}
+
+/* For a column that several passes read. */
+static const struct column *made_cheap(struct workspace *scratch, const struct column *column)
+{
+    enum { MOST_COST = 4 };
+    return column && column->cost > MOST_COST ? column_materialize(scratch, column) : column;
+}
+
+void statistics_compute(struct workspace *space, const struct grouping *grouping, struct column *values,
+                        const struct column *weights, struct statistic_request *requests, size_t count)
+{
+    static const unsigned needs_of[] = {
+        [STAT_SUM] = NEED_SUM,  [STAT_MIN] = NEED_MIN,        [STAT_MAX] = NEED_MAX,
+        [STAT_MEAN] = NEED_SUM, [STAT_STDDEV] = NEED_SQUARES, [STAT_PERCENTILE] = NEED_MIN | NEED_MAX};
+    unsigned needs = 0;
+    bool needs_tally = false, has_percentile = false;
     for (size_t i = 0; i < count; i++) {
-        requests[i].result = NULL;
-        if (requests[i].statistic == STAT_FIRST)
-            requests[i].result = column_lookup(space, grouping->first_row, values);
-        else if (requests[i].statistic == STAT_DISTINCT)
-            requests[i].result = distinct_count(space, grouping, values);
-        else
-            wanted |= 1U << requests[i].statistic;
+        enum statistic statistic = requests[i].statistic;
+        requests[i].result = statistic == STAT_FIRST      ? column_lookup(space, grouping->first_row, values)
+                             : statistic == STAT_DISTINCT ? distinct_count(space, grouping, values)
+                                                          : NULL;
+        needs |= needs_of[statistic];
+        needs_tally |= !requests[i].result;
+        has_percentile |= statistic == STAT_PERCENTILE;
     }
-    if (!wanted)
+    if (!needs_tally)
         return;
-    struct tally tally = {.grouping = grouping, .values = values};
-    first_pass(&tally, wanted);
-    second_pass(&tally, wanted);
-    for (size_t i = 0; i < count; i++) {
-        if (requests[i].result)
-            continue;
-        enum value_type type = result_type(&tally, requests[i].statistic);
-        struct column_writer *answers = column_writer_new(space, type);
-        for (size_t g = 0; g < grouping->count; g++)
-            column_writer_add(answers, answer(&tally, &requests[i], type, g));
-        requests[i].result = column_writer_finish(answers);
+    struct workspace scratch = {.texts = space->texts};
+    struct grouped_values input = {grouping->group_of_row, values, weights, grouping->count};
+    if (has_percentile) {
+        input.values = made_cheap(&scratch, values);
+        input.weights = made_cheap(&scratch, weights);
     }
-    void *arrays[] = {tally.count,          tally.sum,     tally.real_sum,    tally.min,          tally.max,
-                      tally.mean_above_min, tally.squares, tally.partitioned, tally.partition_end};
-    for (size_t i = 0; i < COUNT_OF(arrays); i++)
-        free(arrays[i]);
+    const struct tally tally = tally_groups(&scratch.pool, &input, needs);
+    for (size_t i = 0; i < count; i++) {
+        if (requests[i].statistic == STAT_PERCENTILE)
+            requests[i].result = percentiles_find(space, &input, &tally, requests[i].fraction);
+        else if (!requests[i].result)
+            requests[i].result = answers(space, &input, &tally, requests[i].statistic);
+    }
+    pool_clear(&scratch.pool);
+}
+
+struct running_sum {
+    wide_sum *totals;
+    struct column_writer *result;
+};
+
+static void add_to_totals(void *context, const struct batch *batch, size_t part)
+{
+    (void)part;
+    const struct running_sum *running = context;
+    for (size_t i = 0; i < batch->count; i++) {
+        int64_t value = batch->values[VALUES][i];
+        wide_sum total = running->totals[batch->values[GROUPS][i]] += value == VALUE_NULL ? 0 : value;
+        column_writer_add(running->result, fits(total) ? (int64_t)total : VALUE_NULL);
+    }
 }
 
 struct column *statistics_running_sum(struct workspace *space, const struct grouping *grouping,
                                       const struct column *values)
 {
-    struct column_writer *result = column_writer_new(space, TYPE_INT);
-    wide_sum *totals = memory_zeroed(grouping->count, sizeof *totals);
-    int64_t groups[BATCH_ROWS], batch[BATCH_ROWS];
-    for (size_t first = 0; first < values->rows; first += BATCH_ROWS) {
-        size_t count = batch_size(first, values->rows);
-        column_read(grouping->group_of_row, first, count, groups);
-        column_read(values, first, count, batch);
-        for (size_t i = 0; i < count; i++) {
-            wide_sum total = totals[groups[i]] += batch[i] == VALUE_NULL ? 0 : batch[i];
-            batch[i] = total > INT64_MAX || total < -INT64_MAX ? VALUE_NULL : (int64_t)total;
-        }
-        column_writer_add_all(result, batch, count);
-    }
-    free(totals);
-    return column_writer_finish(result);
+    struct pool pool = {0};
+    struct running_sum running = {pool_zeroed(&pool, grouping->count, sizeof(wide_sum)),
+                                  column_writer_new(space, TYPE_INT)};
+    const struct column *columns[] = {grouping->group_of_row, values};
+    scan_in_order(
+        &(struct scan){.columns = columns, .width = 2, .visit = add_to_totals, .context = &running});
+    pool_clear(&pool);
+    return column_writer_finish(running.result);
 }

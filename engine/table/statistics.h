@@ -4,8 +4,7 @@
 #define GPUAN_TABLE_STATISTICS_H
 
 #include "engine/table/group.h"
-
-__extension__ typedef __int128 wide_sum;
+#include "engine/table/tally.h"
 
 enum statistic {
     STAT_COUNT,
@@ -26,18 +25,16 @@ struct statistic_request {
     struct column *result; /* one row a group */
 };
 
-/* Answers all requests about `values` in at most two passes over it. */
+/* Whether every row is a whole number from 1 to UINT32_MAX. */
+bool statistics_accepts_weights(const struct column *weights);
+
+/* Answers all requests about `values`, which share their passes over it. If there are `weights`, each row
+ * counts that many times; the values are then integers, and no request is for DISTINCT or FIRST. */
 void statistics_compute(struct workspace *space, const struct grouping *grouping, struct column *values,
-                        struct statistic_request *requests, size_t count);
+                        const struct column *weights, struct statistic_request *requests, size_t count);
 
 /* The running total of an integer column within each group, in row order. */
 struct column *statistics_running_sum(struct workspace *space, const struct grouping *grouping,
                                       const struct column *values);
-
-/* Puts the value of rank `rank` in its place, with no smaller one after it. */
-void statistics_select_rank(int64_t *values, size_t count, size_t rank);
-
-/* Reorders `values`, of which there is at least one. */
-double statistics_percentile(enum value_type type, int64_t *values, size_t count, double fraction);
 
 #endif

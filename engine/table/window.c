@@ -1,5 +1,6 @@
 #include "engine/table/window.h"
 
+#include "engine/table/selection.h"
 #include "engine/table/sort.h"
 #include "engine/table/summary.h"
 
@@ -80,7 +81,7 @@ static int64_t current_percentile(const struct slider *slider, double fraction)
     double position = fraction * (double)(slider->held - 1);
     size_t rank = (size_t)position;
     int64_t pair[] = {value_at_rank(slider, rank), value_at_rank(slider, rank + (rank + 1 < slider->held))};
-    return real_encode(statistics_percentile(slider->summarizer.type, pair, 2, position - (double)rank));
+    return real_encode(select_percentile(slider->summarizer.type, pair, 2, position - (double)rank));
 }
 
 static int64_t current_summary(const struct slider *slider)

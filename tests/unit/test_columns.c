@@ -26,11 +26,15 @@ static void check_holds(const struct column *column, const int64_t *values, uint
         column_read(column, first, count, got);
         assert_memory_equal(got, values + first, count * sizeof *got);
     }
-    for (size_t i = 0; i < BATCH_ROWS; i++)
-        rows[i] = random_below(seed, ROWS + 200) - 100;
-    column_gather(column, rows, BATCH_ROWS, got);
-    for (size_t i = 0; i < BATCH_ROWS; i++)
-        assert_true(got[i] == (rows[i] >= 0 && rows[i] < ROWS ? values[rows[i]] : VALUE_NULL));
+    for (int are_close = 0; are_close < 2; are_close++) {
+        int64_t start = random_below(seed, ROWS - 2 * BATCH_ROWS);
+        for (int64_t i = 0; i < BATCH_ROWS; i++)
+            rows[i] =
+                are_close && random_below(seed, 20) ? start + 2 * i : random_below(seed, ROWS + 200) - 100;
+        column_gather(column, rows, BATCH_ROWS, got);
+        for (size_t i = 0; i < BATCH_ROWS; i++)
+            assert_true(got[i] == (rows[i] >= 0 && rows[i] < ROWS ? values[rows[i]] : VALUE_NULL));
+    }
 }
 
 static void fill(int64_t *values, unsigned bits, int null_percent, uint64_t *seed)
@@ -138,12 +142,43 @@ static void recipes_keep_their_claims(void **state)
     }
 }
 
+/* Such recipes are worked out in the short table, unless some row finds nothing there. */
+static void recipes_over_a_short_table_keep_their_values(void **state)
+{
+    (void)state;
+    static const enum operation operations[] = {OP_SUBTRACT, OP_OR, OP_IF, OP_EQUAL, OP_NOT_EQUAL, OP_LESS};
+    static int64_t values[ROWS], expected[ROWS];
+    for (uint64_t round = 0; round < 200; round++) {
+        uint64_t seed = round;
+        struct workspace space = {0};
+        struct column *rows = random_column(&space, &seed, ROWS, 0, round % 7 ? 8 : 9, round % 5 ? 0 : 10);
+        struct column *left = column_lookup(&space, rows, small_column(&space, &seed)),
+                      *right = column_lookup(&space, rows, small_column(&space, &seed));
+        struct column *plain_left = column_materialize(&space, left), *other = small_column(&space, &seed);
+        enum operation operation = operations[round % COUNT_OF(operations)];
+        struct column *pairs[][2] = {
+            {column_lookup(&space, left, other), column_lookup(&space, plain_left, other)},
+            {column_formula(&space, left, operation, right),
+             column_formula(&space, plain_left, operation, right)},
+            {column_formula(&space, right, operation, left),
+             column_formula(&space, right, operation, plain_left)}};
+        for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+            read_all(pairs[i][0], values);
+            read_all(pairs[i][1], expected);
+            assert_memory_equal(values, expected, sizeof values);
+            check_claims(pairs[i][0], values);
+        }
+        pool_clear(&space.pool);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blocks_of_every_width_keep_their_values),
         cmocka_unit_test(a_forged_chunk_is_refused_or_keeps_its_claims),
         cmocka_unit_test(recipes_keep_their_claims),
+        cmocka_unit_test(recipes_over_a_short_table_keep_their_values),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

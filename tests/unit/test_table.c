@@ -88,7 +88,7 @@ static void statistics_match_the_naive_ones(void **state)
             requests[i] = (struct statistic_request){i > STAT_PERCENTILE ? STAT_PERCENTILE : i,
                                                      i > STAT_PERCENTILE ? 1 : 0.5, NULL};
         struct grouping grouping = group_rows(&space, &keys);
-        statistics_compute(&space, &grouping, values, requests, COUNT_OF(requests));
+        statistics_compute(&space, &grouping, values, NULL, requests, COUNT_OF(requests));
 
         int64_t *members = pool_zeroed(&space.pool, rows, sizeof *members);
         size_t covered = 0;
@@ -114,8 +114,8 @@ static void a_sum_too_large_for_an_integer_becomes_a_real(void **state)
     struct workspace space = {0};
     struct grouping everything = group_rows(&space, &(struct keys){.rows = 8});
     struct statistic_request request = {.statistic = STAT_SUM};
-    statistics_compute(&space, &everything, column_constant(&space, TYPE_INT, 8, INT64_C(1) << 61), &request,
-                       1);
+    statistics_compute(&space, &everything, column_constant(&space, TYPE_INT, 8, INT64_C(1) << 61), NULL,
+                       &request, 1);
     const struct column *sum = request.result;
     assert_int_equal(sum->type, TYPE_REAL);
     assert_close(column_at(sum, 0), 0x1p64L);
