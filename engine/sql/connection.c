@@ -37,6 +37,7 @@ void sql_resume(struct sql_connection *connection, const struct sql_options *opt
     connection->use++;
     connection->nsys =
         (struct nsys_source){options->space, options->context, options->view, options->clock, NULL};
+    connection->string_count = 0;
     connection->attributes = NULL;
     connection->kernel_names = NULL;
     connection->has_failure = false;

@@ -47,6 +47,8 @@ struct sql_connection {
     struct unkept_read *unkept_reads; /* of the statement being compiled */
     bool reads_text, reads_text_id;   /* of NVTX_EVENTS, in that statement */
     bool names_text_and_id;           /* its SQL has both words */
+    bool reads_strings;               /* it reads StringIds */
+    size_t string_count;              /* the rows of that, once the planner has needed to know */
     bool has_made_tables;             /* or views; by any statement so far */
     const struct frame *attributes;   /* that view, once attribute() has needed it */
     const struct kernel_names *kernel_names; /* once distinct_name() has needed them */

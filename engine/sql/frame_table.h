@@ -15,6 +15,7 @@ struct table_field {
     const char *name; /* in the frame; NULL for the rowid */
     enum field_part part;
     bool is_text, is_real, is_never_null;
+    bool is_string_id; /* it refers to StringIds */
     struct column *column;
 };
 
@@ -30,6 +31,7 @@ struct frame_table {
     int start, end; /* the fields of an interval; both -1 if rows are not intervals */
     struct table_order *orders;
     struct table_index *indexes;
+    double depth; /* see table_mean_depth; 0 until that is asked for */
     enum nsys_fill fill;
     struct frame_table
         *twin; /* of NVTX_EVENTS: the same table under NSYS_FILL_BOTH, with indexes of its own */
@@ -37,15 +39,17 @@ struct frame_table {
 
 /* A plan is SQLite's idxNum and idxStr. An order is written as a signed number for each term: the field plus
  * one, negative for descending. A scan has only its order. A lookup names the field of its key, and has one
- * of these for each argument, those for groups first, and then the order of its index. */
+ * of these for each argument, those for groups first, and then the order of its index. If the rows that it
+ * finds are to be put in another order, PLAN_THEN_SORT and that order follow. */
 enum bound {
     BOUND_GROUP = 'g', /* an equality on a field other than the key */
     BOUND_EQUAL = '=',
     BOUND_LOWER = '>',
     BOUND_UPPER = '<',
     BOUND_REACH = 'r', /* on the end */
+    BOUND_OPEN = 'o',  /* the end IS NULL */
 };
-enum { PLAN_SCAN = -1 };
+enum { PLAN_SCAN = -1, PLAN_THEN_SORT = ';' };
 /* Added to a plan that is for the table's twin. */
 enum { PLAN_TWIN = 1 << 20 };
 
@@ -54,13 +58,25 @@ struct table_rows {
     const struct column *order;
     struct row_span span;
     const struct row_index *intervals; /* if set, rows that end before `reach` are skipped */
-    int64_t reach;
+    int64_t reach;                     /* VALUE_NULL skips all that have an end */
 };
+
+/* The first place from `place` on that is not skipped. */
+static inline size_t table_rows_next(const struct table_rows *rows, size_t place)
+{
+    if (!rows->intervals)
+        return place;
+    return rows->reach == VALUE_NULL ? row_index_next_open(rows->intervals, place)
+                                     : row_index_next_reaching(rows->intervals, place, rows->reach);
+}
+
+/* frame_table.c: marks the connection's failure as the cause of the error that it returns. */
+int table_fail(const struct frame_table *table);
 
 /* frame_table.c: NULL after filling in the connection's failure. */
 struct column *table_load_column(struct frame_table *table, int number);
 
-/* frame_table.c: gives SQLite a column's value. */
+/* table_cursor.c: gives SQLite a column's value. */
 void sql_result_value(const struct sql_connection *connection, sqlite3_context *result, enum value_type type,
                       int64_t value);
 
@@ -75,12 +91,39 @@ void sql_attribute(sqlite3_context *result, int count, sqlite3_value **arguments
 /* distinct_name.c */
 void sql_distinct_name(sqlite3_context *result, int count, sqlite3_value **arguments);
 
-/* table_plan.c: the frame is loaded. */
-int table_plan(const struct frame_table *table, sqlite3_index_info *info);
+/* table_cursor.c: the methods of the module that read rows. */
+void table_add_cursor_methods(sqlite3_module *module);
 
-/* table_lookup.c: fails as table_load_column does. */
+/* table_plan.c: the frame is loaded. */
+int table_plan(struct frame_table *table, sqlite3_index_info *info);
+
+/* table_estimates.c: what the planner learns from the data. */
+
+/* The rows of StringIds. At least 1. */
+double table_count_strings(struct sql_connection *connection);
+/* The share of rows whose integer field is from `least` to `most`. Never 0. */
+double table_share_between(struct frame_table *table, int field, double least, double most);
+/* How many intervals are open at a typical start. At least 1. */
+double table_mean_depth(struct frame_table *table);
+
+/* table_lookup.c: these fail as table_load_column does. */
+
+/* The index that a cursor's last lookup used, which saves reading the plan again. Starts as zeros. */
+struct last_index {
+    const char *plan;
+    struct row_index *index;
+    int group_fields[MAX_GROUP_COLUMNS];
+};
+
 bool table_look_up(struct frame_table *table, int field, const char *plan, int count,
-                   sqlite3_value **arguments, struct table_rows *found);
+                   sqlite3_value **arguments, struct last_index *last, struct table_rows *found);
+
+/* table_order.c: so do these. `terms` is an order, as a plan writes it. */
+
+bool table_find_all(struct frame_table *table, const char *terms, struct table_rows *found);
+/* Rows that tie keep their order. The new order is in `space`. */
+bool table_sort_found(struct frame_table *table, const char *terms, struct workspace *space,
+                      struct table_rows *found);
 
 /* table_layout.c */
 

@@ -36,7 +36,7 @@ static bool lists_tables(const char *sql)
 bool nsys_checks_begin(struct sql_connection *connection, const char *sql)
 {
     connection->unkept_reads = NULL;
-    connection->reads_text = connection->reads_text_id = false;
+    connection->reads_text = connection->reads_text_id = connection->reads_strings = false;
     connection->names_text_and_id = has_word(sql, "text") && has_word(sql, "textId");
     if (!lists_tables(sql))
         return true;
@@ -56,6 +56,7 @@ void nsys_checks_note_read(struct sql_connection *connection, const char *table_
     const struct nsys_table *table = nsys_table_named(table_name);
     if (!table)
         return;
+    connection->reads_strings |= table->rows == NSYS_FROM_STRINGS;
     const struct nsys_column *column = table->columns;
     while (column->name && strcmp(column->name, column_name) != 0)
         column++;

@@ -116,6 +116,12 @@ void row_index_add_ends(struct workspace *space, struct row_index *index, const 
         index->leaves *= 2;
     int64_t *tree = index->ends = pool_zeroed(&space->pool, 2 * index->leaves, sizeof *tree);
     read_in_order(index->order, ends, tree + index->leaves);
+    for (size_t place = 0; place < ends->rows; place++)
+        index->open_count += tree[index->leaves + place] == VALUE_NULL;
+    index->open = pool_zeroed(&space->pool, index->open_count, sizeof *index->open);
+    for (size_t place = 0, listed = 0; listed < index->open_count; place++)
+        if (tree[index->leaves + place] == VALUE_NULL)
+            index->open[listed++] = place;
     for (size_t place = ends->rows; place < index->leaves; place++)
         tree[index->leaves + place] = VALUE_NULL;
     for (size_t node = index->leaves - 1; node > 0; node--)
@@ -136,4 +142,17 @@ size_t row_index_next_reaching(const struct row_index *index, size_t place, int6
     while (node < index->leaves)
         node = 2 * node + (index->ends[2 * node] < time);
     return node - index->leaves;
+}
+
+size_t row_index_next_open(const struct row_index *index, size_t place)
+{
+    size_t low = 0;
+    for (size_t high = index->open_count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (index->open[middle] < place)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < index->open_count ? index->open[low] : index->leaves;
 }

@@ -20,6 +20,7 @@ struct row_index {
     size_t group_count, group_columns;
     int64_t *ends; /* a binary tree of maxima, with `leaves` leaves, rooted at 1; or NULL */
     size_t leaves;
+    size_t *open, open_count; /* the places whose end is NULL; there with `ends` */
 };
 
 /* The first `group_columns` terms make the groups, and ascend. The next is the key, and any others break its
@@ -36,5 +37,7 @@ struct row_span row_index_between(const struct row_index *index, struct row_span
 void row_index_add_ends(struct workspace *space, struct row_index *index, const struct column *ends);
 /* The first place from `place` on whose interval ends at `time` or later; past the last row if none does. */
 size_t row_index_next_reaching(const struct row_index *index, size_t place, int64_t time);
+/* The same for an interval that has no end. */
+size_t row_index_next_open(const struct row_index *index, size_t place);
 
 #endif

@@ -77,9 +77,11 @@ static void lay_out_nsys_table(struct frame_table *table)
     while (nsys->columns[count].name)
         count++;
     make_fields(table, count);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         table->fields[i] = typed_field(nsys->columns[i].name, part_of(nsys, &nsys->columns[i], &view),
                                        nsys_column_type(&nsys->columns[i]));
+        table->fields[i].is_string_id = nsys->columns[i].form == NSYS_STRING_ID;
+    }
     find_interval(table, (int)nsys->view, "start", "end");
 }
 

@@ -2,6 +2,7 @@
  * use. */
 #include "engine/sql/frame_table.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* What an index is built on. Terms are numbered as in a plan. */
@@ -60,12 +61,32 @@ static enum key_fit key_of(const struct frame_table *table, int number, sqlite3_
     return type == SQLITE_FLOAT ? KEY_NEAR : KEY_EXACT;
 }
 
+/* The key of the values that equal `value`, or VALUE_NULL if none can. For an integer field it is never in
+ * doubt, which lets a plan spare SQLite the test. For a text field, false says that no index can tell. */
+static bool equal_key(const struct frame_table *table, int number, sqlite3_value *value, int64_t *key)
+{
+    if (table->fields[number].is_text)
+        return key_of(table, number, value, key) != KEY_NONE;
+    int type = sqlite3_value_numeric_type(value);
+    bool is_whole = type == SQLITE_INTEGER;
+    if (type == SQLITE_FLOAT) {
+        double real = sqlite3_value_double(value);
+        is_whole = fabs(real) < 0x1p63 && real == trunc(real);
+    }
+    *key = is_whole ? sqlite3_value_int64(value) : VALUE_NULL;
+    return true;
+}
+
 /* Narrows the rows by one bound on the index's key. */
 static void narrow(const struct frame_table *table, struct table_rows *found, const struct row_index *index,
                    int field, enum bound bound, sqlite3_value *value)
 {
     int64_t key;
-    enum key_fit fit = key_of(table, field, value, &key);
+    enum key_fit fit;
+    if (bound == BOUND_EQUAL)
+        fit = equal_key(table, field, value, &key) ? KEY_EXACT : KEY_NONE;
+    else
+        fit = key_of(table, field, value, &key);
     int64_t slack = fit == KEY_NEAR;
     if (fit == KEY_NONE)
         return;
@@ -80,44 +101,63 @@ static void narrow(const struct frame_table *table, struct table_rows *found, co
     }
 }
 
-/* Reads a lookup's index from its plan, and the values of the group. A field whose value has no key is left
- * out, which widens the group and keeps the order. A real's key serves: no other integer can equal it. */
-static void read_lookup(const struct frame_table *table, const char *plan, int count,
-                        sqlite3_value **arguments, struct index_terms *on, int64_t *group)
+/* Finds the index that a plan names. A text field whose value has no key is left out of the group, which
+ * widens that and keeps the order. */
+static bool find_index(struct frame_table *table, const char *plan, int count, sqlite3_value **arguments,
+                       struct last_index *last, int64_t *group)
 {
-    on->count = on->group_columns = 0;
+    struct index_terms on = {0};
     char *rest = (char *)plan + count;
-    for (int i = 0; *rest; i++) {
+    last->plan = plan;
+    for (int i = 0; *rest && *rest != PLAN_THEN_SORT; i++) {
         int term = (int)strtol(rest, &rest, 10);
         bool is_group = i < count && plan[i] == BOUND_GROUP;
-        if (is_group && key_of(table, term - 1, arguments[i], &group[on->group_columns]) == KEY_NONE)
+        if (is_group && !equal_key(table, term - 1, arguments[i], &group[on.group_columns])) {
+            last->plan = NULL;
             continue;
-        on->group_columns += is_group;
-        on->terms[on->count++] = term;
+        }
+        if (is_group)
+            last->group_fields[on.group_columns++] = term - 1;
+        on.terms[on.count++] = term;
     }
+    last->index = load_index(table, &on);
+    if (!last->index || last->index->ends || !strpbrk(plan, (char[]){BOUND_REACH, BOUND_OPEN, 0}))
+        return last->index != NULL;
+    const struct column *ends = table_load_column(table, table->end);
+    if (ends)
+        row_index_add_ends(table->connection->options.space, last->index, ends);
+    return ends != NULL;
+}
+
+static bool can_use_again(const struct frame_table *table, const char *plan, sqlite3_value **arguments,
+                          const struct last_index *last, int64_t *group)
+{
+    bool can = plan == last->plan;
+    for (size_t i = 0; can && i < last->index->group_columns; i++)
+        can = equal_key(table, last->group_fields[i], arguments[i], &group[i]);
+    return can;
 }
 
 bool table_look_up(struct frame_table *table, int field, const char *plan, int count,
-                   sqlite3_value **arguments, struct table_rows *found)
+                   sqlite3_value **arguments, struct last_index *last, struct table_rows *found)
 {
-    struct index_terms on;
-    int64_t group[MAX_GROUP_COLUMNS];
-    read_lookup(table, plan, count, arguments, &on, group);
-    struct row_index *index = load_index(table, &on);
-    if (!index)
+    int64_t group[MAX_GROUP_COLUMNS] = {0};
+    if (!can_use_again(table, plan, arguments, last, group) &&
+        !find_index(table, plan, count, arguments, last, group)) {
+        last->plan = NULL;
         return false;
-    if (!index->ends && strchr(plan, BOUND_REACH)) {
-        if (!table_load_column(table, table->end))
-            return false;
-        row_index_add_ends(table->connection->options.space, index, table->fields[table->end].column);
     }
+    const struct row_index *index = last->index;
     struct row_span span = row_index_group(index, group);
-    for (size_t i = 0; i < on.group_columns; i++)
+    for (size_t i = 0; i < index->group_columns; i++)
         if (group[i] == VALUE_NULL)
             span.end = span.first;
     *found = (struct table_rows){index->order, span, NULL, VALUE_NULL};
-    for (int i = 0; i < count; i++)
-        if (plan[i] != BOUND_GROUP)
+    for (int i = 0; i < count; i++) {
+        if (plan[i] == BOUND_OPEN)
+            found->intervals = index;
+        else if (plan[i] != BOUND_GROUP)
             narrow(table, found, index, field, (enum bound)plan[i], arguments[i]);
+    }
     return true;
 }

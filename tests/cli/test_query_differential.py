@@ -134,6 +134,8 @@ class Statements:
                 f"SELECT DISTINCT {one}, {two} FROM kernels k {where}",
                 f"SELECT {one}, {two}, count(*), max(end_ns) FROM kernels k {where} GROUP BY 1, 2",
                 f"SELECT {one}, count(*) FROM kernels k {where} GROUP BY 1 ORDER BY 1 DESC -- ordered",
+                f"SELECT {one}, {two}, sum(id) FROM kernels k WHERE start_ns < {self.value('start_ns')}"
+                f" AND end_ns > {self.value('end_ns')} GROUP BY 1, 2 ORDER BY 1 DESC, 2 -- ordered",
                 f"SELECT min({one}), max({two}) FROM kernels k {where}",
                 f"SELECT k.id, count(*), sum(o.end_ns) FROM kernels k {join} {other} o ON {self.link()} {where}"
                 " GROUP BY k.id",
@@ -188,6 +190,10 @@ ON_STREAM = f"FROM {KERNELS} b WHERE b.globalPid = a.globalPid AND b.streamId = 
 NSYS_SQL = {
     "summary": f"SELECT s.value, count(*), sum(k.end - k.start), max(k.end - k.start) FROM {KERNELS} k"
     " JOIN StringIds s ON k.demangledName = s.id GROUP BY s.value",
+    "summary of a time": f"SELECT s.value, count(*), min(k.start) FROM StringIds s, {KERNELS} k"
+    " WHERE k.shortName = s.id AND k.deviceId = 0 AND k.start > 900 AND k.end < 1e12 GROUP BY 1",
+    "summary by id": f"SELECT s.value, count(*), min(k.start) FROM {KERNELS} k JOIN StringIds s ON s.id = k.shortName"
+    " WHERE k.start BETWEEN 900 AND 1e12 GROUP BY k.shortName",
     "shapes": "SELECT (SELECT value FROM StringIds WHERE id = shortName), gridX, blockX, registersPerThread,"
     f" count(*) FROM {KERNELS} GROUP BY shortName, gridX, blockX, registersPerThread",
     "by name": f"SELECT s.value, count(k.start) FROM StringIds s LEFT JOIN {KERNELS} k ON k.shortName = s.id"
@@ -259,6 +265,34 @@ def test_joins_scan_one_table_and_look_up_the_rest(gpuan, path, name):
     assert sum("INDEX -1:" in step for step in steps[1:]) == 0 and "MATERIALIZE" not in str(steps), steps
 
 
+@pytest.mark.skipif(sqlite3.sqlite_version_info < (3, 38), reason="GROUP BY looks like ORDER BY")
+def test_grouping_by_name_needs_no_sort(gpuan, path):
+    names = ["summary", "summary of a time", "summary by id", "calls"]
+    plans = run_all(gpuan, write_tangle(path, 0), [f"EXPLAIN QUERY PLAN {NSYS_SQL[name]}" for name in names])
+    assert [plan for plan in plans if "GROUP BY" in str(plan)] == []
+
+
+def test_a_plain_join_with_many_strings_keeps_the_order_of_the_table(gpuan, path):
+    with Export(path) as export:
+        for number in range(600):
+            export.kernel(f"kernel{number * 7 % 300}", 100 + number, 1000)
+    sql = f"SELECT k.start, s.value FROM StringIds s JOIN {KERNELS} k ON s.id = k.shortName"
+    assert run_all(gpuan, path, [sql]) == [[(100 + number, f"kernel{number * 7 % 300}") for number in range(600)]]
+
+
+def test_equalities_that_sqlite_does_not_test_again(gpuan, path):
+    values = [*ODD_VALUES, "7", "7.0", "7.5", "6.999", "' 7'", "'7x'", "9223372036854775808.0", "CAST(7 AS TEXT)"]
+    statements = [
+        f"SELECT count(*) FROM kernels WHERE {column} = {value} {rest}"
+        for column in ("stream", "CAST(stream AS INTEGER)")  # the same affinity, and no index
+        for value in values
+        for rest in ("", "AND start_ns > 0")
+    ]
+    counts = run_all(gpuan, write_tangle(path, 0), statements)
+    assert counts[: len(counts) // 2] == counts[len(counts) // 2 :]
+    assert len({rows[0] for rows in counts}) == 2
+
+
 def fails_unless(condition):
     """A term that stops the statement with an overflow if SQLite is handed a row of b outside the condition."""
     return f"abs(-9223372036854775807 - (NOT ({condition})))"
@@ -291,6 +325,29 @@ def test_lookups_read_only_the_neighbours(gpuan, path):
     join = f"SELECT count(*), count(b.start) FROM {CALLS} a LEFT JOIN NVTX_EVENTS b ON {fails_unless(within)} AND"
     assert run_all(gpuan, path, [f"{join} {within}"]) == [[(180, 90)]]
     assert "overflow" in gpuan.run("query", path, f"{join} 1", status=1).err
+
+
+OPEN_OR_LONG_ENOUGH = [
+    "(a.end <= b.end OR b.end IS NULL)",
+    "(b.end IS NULL OR b.end > a.end)",
+]
+
+
+@pytest.mark.parametrize("term", OPEN_OR_LONG_ENOUGH)
+def test_containment_in_ranges_that_may_be_open(gpuan, path, term):
+    with Export(path) as export:
+        for start in range(1000, 31000, 100):
+            export.call("cudaMalloc", start + 10, start + 20)
+            export.range("step", start, None if start in (9000, 25000) else start + (30 if start % 200 else 15))
+    within = f"b.globalTid = a.globalTid AND b.start <= a.start AND {term}"
+    statements = [
+        f"SELECT a.start, b.start AS b FROM {CALLS} a LEFT JOIN NVTX_EVENTS b ON {within} ORDER BY 1, 2",
+        f"SELECT (SELECT max(b.start) FROM NVTX_EVENTS b WHERE {within}) AS b FROM {CALLS} a ORDER BY a.start",
+    ]
+    with closing(sqlite3.connect(path)) as db:
+        assert run_all(gpuan, path, statements) == [db.execute(sql).fetchall() for sql in statements]
+    plans = run_all(gpuan, path, [f"EXPLAIN QUERY PLAN {sql}" for sql in statements])
+    assert all("MULTI-INDEX OR" in str(plan) for plan in plans), plans
 
 
 @pytest.mark.parametrize("name", ["gtx1060_concurrent", "gb200_graph_nodes", "t4_cupy"])
