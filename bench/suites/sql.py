@@ -84,7 +84,7 @@ def query(bench: Bench, sql: str) -> Command:
 
 def compare(bench: Bench, shell: Path, sql: str, shell_sql: str) -> tuple[float, float]:
     """The processor seconds of each, after checking that they give the same rows in the same order."""
-    commands = query(bench, sql), [shell, "-readonly", "-csv", "-header", bench.capture, shell_sql]
+    commands: list[Command] = [query(bench, sql), [shell, "-readonly", "-csv", "-header", bench.capture, shell_sql]]
     ours, theirs = (rows_of(command)[1:] for command in commands)
     if len(ours) != len(theirs) or not all(all(map(is_same_cell, a, b)) for a, b in zip(ours, theirs)):
         raise CommandFailed(f"gpuan and sqlite3 give different rows for: {sql}")
