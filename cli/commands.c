@@ -13,7 +13,7 @@ const struct command commands[] = {
     {"report", command_report, "List reports, show one's source, or start your own"},
     {"query", command_query, "Run SQL on a capture, or open an SQL shell"},
     {"import", command_import, "Fill the caches of many captures, in parallel or under mpirun"},
-    {"export", command_export, "Convert a capture to .qdz, SQLite, a Perfetto trace or an HTML page"},
+    {"export", command_export, "Convert a capture to .qdz, SQLite, Parquet, Perfetto or HTML"},
     {"schema", command_schema, "Describe the views that reports and queries read"},
     {"complete", command_complete, NULL},
     {"manual", command_manual, NULL},

@@ -12,7 +12,8 @@ static const char overview[] =
     ".SY gpuan\n.BR \\-\\-help \" | \" \\-\\-version\n.YS\n"
     ".SH DESCRIPTION\n"
     "gpuan records the CUDA and NVTX activity of a program, and prints reports on it.\n"
-    "It also reads files from Nsight Systems, nvprof and the PyTorch profiler, and trace CSVs.\n"
+    "It also reads trace CSVs, and files from Nsight Systems, Nsight Compute, nvprof, rocprofv3,\n"
+    "PyTorch, JAX and TensorFlow.\n"
     "Analysis needs no GPU.\n"
     ".PP\nData goes to standard output; notices, warnings and progress go to standard error.\n"
     ".SH COMMANDS\n";

@@ -17,8 +17,8 @@ int command_stats(int argc, char **argv)
         .command = "stats",
         .usage = "[OPTION...] FILE|FOLDER...",
         .description =
-            "Prints reports on a capture: a .qdz, an Nsight Systems report or export, an nvprof database,\n"
-            "a PyTorch trace or a trace CSV. It may be compressed, and - is standard input.\n"
+            "Prints reports on a capture: a .qdz, a trace CSV, or a file from nsys, ncu, nvprof, rocprofv3,\n"
+            "PyTorch, JAX or TensorFlow. It may be compressed, and - is standard input.\n"
             "Several inputs are pooled as the ranks of one job, unless --per-file or --runs is given.\n"
             "The Nth report takes the Nth format and output; a short list repeats its last item.",
         .epilogue =

@@ -37,7 +37,7 @@ install(FILES README.md LICENSE DESTINATION ${docs})
 install(DIRECTORY docs DESTINATION ${docs})
 install(DIRECTORY engine/stdlib DESTINATION ${docs}/engine)
 install(DIRECTORY examples DESTINATION ${docs} FILES_MATCHING PATTERN *.lua PATTERN *.py
-  PATTERN Makefile PATTERN paper.tex PATTERN *.csv PATTERN *.json.gz)
+  PATTERN Makefile PATTERN paper.tex PATTERN *.csv PATTERN *.json.gz PATTERN *.sqlite)
 install(FILES tests/fixtures/small-v1.qdz DESTINATION ${docs}/examples RENAME simulated.qdz)
 install(FILES bench/README.md DESTINATION ${docs}/bench)
 install(FILES schema/database.sql DESTINATION ${docs}/schema)

@@ -242,9 +242,9 @@ return report {
   needs = { "gpu_ops" },
   args = {
     kernel = { "text", help = "Speed up the kernels that match, as for --kernel; twice, without :speedup" },
-    host = { "text", help = "The same for the host's time in the ranges, operators or calls that match; * for all" },
+    host = { "text", help = "Speed up the host in the ranges, operators or calls that match; * for all" },
     copies = { "flag", help = "Speed up copies and memsets; without :speedup, they are free" },
-    comm = { "flag", help = "The same for communication kernels and MPI calls" },
+    comm = { "flag", help = "Speed up communication kernels and MPI calls; without :speedup, they are free" },
     speedup = { "number", min = 0.001, help = "How many times as fast" },
     graph = { "flag", help = "Launch each step as a CUDA graph" },
     ["no-sync"] = { "flag", help = "The host never waits for the GPU" },

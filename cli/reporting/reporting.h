@@ -6,9 +6,9 @@
 #include "cli/reporting/report_setup.h"
 #include "cli/reporting/table_setup.h"
 
-#define FORMAT_HELP                                                                                       \
-    "column, table, csv, tsv, json, parquet, latex, markdown, svg, tikz, pgfplots, hdoc or htable, with " \
-    "any :ARGUMENTs. "
+#define FORMAT_HELP                                                                                  \
+    "column, table, csv, tsv, json, parquet, latex, markdown, svg, tikz, pgfplots, folded, hdoc or " \
+    "htable, with any :ARGUMENTs. "
 
 /* Starts as all zeros. The lists hold the options' values, each of which may be a list with commas. */
 struct reporting {

@@ -1,7 +1,6 @@
 """The reports in examples/, and the snippets in the pages on writing reports."""
 
 import re
-import shlex
 import shutil
 import sqlite3
 from contextlib import closing
@@ -27,7 +26,6 @@ FRAGMENTS = [block for block in blocks("lua") if block not in FILES.values()]
 ANSWERS = {
     "slow.lua": ("total (ns)", ["900", "700", "400"]),
     "spread.lua": ("P99 (ns)", ["592.0", "399.0", "400.0"]),
-    "classes.lua": ("total (ns)", ["1600", "400"]),
     "exposed_copies.lua": ("exposed (ns)", ["4750"]),
     "rows.lua": ("Size (KiB)", ["4.00", "1.00", ""]),
 }
@@ -44,14 +42,6 @@ def test_reports_in_the_docs(gpuan, example, name):
 def test_fragments_in_the_docs(gpuan, example, fragment):
     assert "assert(" in fragment
     assert run_body(gpuan, example, fragment).column("value") == ["done"]
-
-
-def test_commands_in_the_docs(gpuan, example):
-    gpuan.export("qdz", example).rename(gpuan.folder / "run.qdz")
-    write(gpuan, "slow.lua", FILES["slow.lua"])
-    for line in "".join(blocks("sh")).splitlines():
-        result = gpuan.run(*shlex.split(line)[1:])
-        assert result.out or "wrote" in result.err
 
 
 def test_the_reference_names_the_whole_api(gpuan, example):

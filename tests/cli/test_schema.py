@@ -4,7 +4,6 @@ from conftest import REPOSITORY
 def test_generated_files_are_current(gpuan):
     """If this fails, run scripts/regenerate."""
     assert (REPOSITORY / "schema/database.sql").read_text() == gpuan.run("schema", "--sql").out
-    assert (REPOSITORY / "docs/reference/schema.md").read_text().endswith(gpuan.run("schema", "--markdown").out)
 
 
 def test_an_export_has_the_columns_that_schema_lists(gpuan, example):

@@ -38,3 +38,8 @@ def test_the_pages_that_code_names_exist():
     named = {page.decode() for file in files for page in re.findall(rb"docs/[\w/-]+\.md", file.read_bytes())}
     assert "docs/reference/lua-api.md" in named
     assert [page for page in named if not (REPOSITORY / page).exists()] == []
+
+
+def test_the_index_lists_every_page():
+    index = REPOSITORY / "docs/README.md"
+    assert set(PAGES) - {target for target, _ in links(index)} == {index}
