@@ -1,7 +1,7 @@
 #include "cli/console.h"
 
+#include "cli/progress.h"
 #include "engine/io/whole_file.h"
-#include "engine/lua/sandbox.h"
 #include "engine/output/safe_text.h"
 
 #include <errno.h>
@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 static bool is_quiet;
@@ -17,6 +16,8 @@ static bool is_quiet;
 void console_set_quiet(bool quiet)
 {
     is_quiet = quiet;
+    if (quiet)
+        progress_silence();
 }
 
 static void print_message(const char *prefix, const char *message)
@@ -25,7 +26,9 @@ static void print_message(const char *prefix, const char *message)
     buffer_text(&line, prefix);
     text_add_printable(&line, message, strlen(message));
     buffer_byte(&line, '\n');
+    progress_hide();
     fputs(buffer_string(&line), stderr);
+    progress_allow();
     buffer_free(&line);
 }
 
@@ -77,39 +80,7 @@ static void show_message(void *context, enum message_level level, const char *te
         console_notice("%s", text);
 }
 
-static void show_progress(void *context, const char *what, double fraction)
-{
-    static double next_update; /* 0 between pieces of work */
-    static bool is_shown;
-    (void)context;
-    sandbox_pause_limits(fraction >= 0);
-    if (fraction < 0) {
-        if (is_shown)
-            fputs("\r\033[K", stderr);
-        next_update = 0;
-        is_shown = false;
-        return;
-    }
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    double now = (double)clock.tv_sec + (double)clock.tv_nsec / 1e9;
-    if (next_update == 0)
-        next_update = now + 1;
-    if (now < next_update)
-        return;
-    next_update = now + 0.1;
-    size_t width = is_quiet ? 0 : console_width(STDERR_FILENO);
-    if (!width)
-        return;
-    struct buffer label = {0};
-    text_add_printable(&label, what, strlen(what));
-    int shown = (int)text_fit(buffer_string(&label), label.size, width > 24 ? width - 24 : 0);
-    fprintf(stderr, "\rgpuan: importing %.*s %3.0f%%\033[K", shown, label.data, fraction * 100);
-    buffer_free(&label);
-    is_shown = true;
-}
-
-const struct listener console_listener = {.message = show_message, .progress = show_progress};
+const struct listener console_listener = {.message = show_message, .progress = progress_import};
 
 size_t console_width(int fd)
 {

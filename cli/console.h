@@ -18,8 +18,7 @@ void console_echo(const char *text);
 /* Prints the error, and returns the exit code for it. */
 int console_fail(const struct error *err);
 
-/* Prints a layer's notices and warnings. It shows progress on a terminal once the work has taken a second,
- * and keeps that time from counting against a running report's limit. */
+/* Prints a layer's notices and warnings, and shows the progress of its imports. */
 extern const struct listener console_listener;
 
 /* The columns of the terminal at `fd`; 0 if it is none. */

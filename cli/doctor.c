@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/progress.h"
 #include "cli/reporting/delivery.h"
 #include "cli/reporting/report_setup.h"
 #include "engine/output/printer.h"
@@ -98,8 +99,10 @@ static int run(struct command_line *line, void *state)
         capture_open(&capture, path, &(struct capture_options){.listener = &console_listener}, &err)
             ? report_new(&options, &err)
             : NULL;
+    progress_begin("");
     bool ok = report && report_load(report, "doctor", &err) && store_import(capture.store, ALL_KINDS, &err) &&
               report_run(report, capture.store, &err) && delivery_send(&delivery, report, "", &capture, &err);
+    progress_end();
     report_free(report);
     capture_close(&capture);
     return !ok ? console_fail(&err) : request->strict && watch.saw_error ? EXIT_FAILED : EXIT_DONE;

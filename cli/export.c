@@ -3,7 +3,9 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/export/dataset.h"
+#include "cli/progress.h"
 #include "cli/share.h"
+#include "engine/base/activity.h"
 #include "engine/captures/nsys_report.h"
 #include "engine/export/export.h"
 
@@ -58,6 +60,7 @@ static bool write_export(const struct export_type *type, struct reporting_contex
         capture->store, title_of(capture),
         GPUAN_VERSION,  &context->options,
         file,           (megabytes ? megabytes : USUAL_TIMELINE_MEGABYTES) * 1000000};
+    activity_set((struct activity){.doing = "writing"});
     bool ok = type->convert ? type->convert(capture->store, file, err) : type->show(&job, err);
     if (!ok && err->code == ERROR_NO_DATA)
         error_prepend(err, "%s: there is nothing to show: ", capture->name);
@@ -87,7 +90,9 @@ static int export_dataset(const struct export_request *request, struct reporting
     dataset.folder = request->output ? request->output
                                      : pool_format(&line->pool, "%s.parquet",
                                                    capture_stem(line->operands.items[0], &line->pool));
+    progress_begin("export");
     int status = dataset_export(&dataset, context, line);
+    progress_end();
     reporting_close(context);
     return status;
 }
@@ -146,12 +151,14 @@ static int run(struct command_line *line, void *state)
     struct error err;
     struct whole_file file;
     const struct capture_options options = {.listener = &console_listener};
+    progress_begin("export");
     bool ok =
         (type->takes_one_capture ? capture_open(&context.capture, path, &options, &err)
                                  : capture_open_job(&context.capture, &line->operands, &options, &err)) &&
         capture_protect(&context.capture, output, &err) &&
         whole_file_open(&file, output, reporting->overwrite, "--force-overwrite true", &err) &&
         whole_file_close(&file, write_export(type, &context, request->timeline_megabytes, &file, &err), &err);
+    progress_end();
     bool lost_data = context.lost_data || context.capture.lost_data;
     reporting_close(&context);
     if (!ok)

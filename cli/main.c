@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/progress.h"
 #include "engine/base/buffer.h"
 #include "engine/base/memory_bound.h"
 #include "engine/base/nearest.h"
@@ -29,12 +30,14 @@ static int print_help(bool was_asked_for)
 
 static void end_on_signal(int number)
 {
+    progress_erase_for_good();
     temporary_remove_all();
     raise(number);
 }
 
 static void end_on_exhaustion(const char *message)
 {
+    progress_erase_for_good();
     temporary_remove_all();
     fprintf(stderr, "gpuan: %s\n", message);
     _exit(EXIT_FAILED);

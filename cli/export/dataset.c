@@ -3,6 +3,7 @@
 
 #include "cli/console.h"
 #include "cli/export/dataset_folder.h"
+#include "engine/base/activity.h"
 #include "engine/base/nearest.h"
 #include "engine/captures/input_list.h"
 #include "engine/export/parquet_views.h"
@@ -105,6 +106,7 @@ static bool write_files(const struct dataset *dataset, struct capture *capture,
         ok = whole_file_open(&drafts[view], dataset_file(folder, view, place->index), true, NULL, err);
         files[view] = ok ? &drafts[view] : NULL;
     }
+    activity_set((struct activity){.doing = "writing"});
     ok = ok && export_parquet_views(capture->store, &dataset->context->options, place, files, err) &&
          capture_warn(capture, err);
     if (ok && capture->lost_data && dataset->context->reporting->strict)

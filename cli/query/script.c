@@ -1,5 +1,6 @@
 #include "cli/query/script.h"
 
+#include "cli/progress.h"
 #include "engine/sql/connection.h"
 
 #include <stdlib.h>
@@ -54,7 +55,9 @@ bool script_run(struct query *query, const char *sql, const char *name, struct e
     for (size_t at = 0, size; (size = sql_first_statement_size(sql + at)); at += size) {
         char *statement = memory_format("%.*s", (int)size, sql + at);
         size_t fault;
+        progress_begin("");
         bool ok = run_statement(query, statement, &fault, err);
+        progress_end();
         free(statement);
         if (!ok)
             return name && error_prefix(err, "%s:%zu: ", name, line_at(sql, at + fault));

@@ -1,6 +1,7 @@
 #include "cli/reporting/batch.h"
 
 #include "cli/console.h"
+#include "cli/progress.h"
 #include "cli/reporting/user_tables.h"
 #include "engine/captures/prefetch.h"
 
@@ -283,10 +284,12 @@ int batch_run(struct reporting_context *context, const struct batch *batch, stru
                               .entries = pool_zeroed(&line->pool, reports.count, sizeof(struct entry)),
                               .entry_count = reports.count};
     struct error err;
+    progress_begin("");
     bool ok = plan_entries(&session, &reports, session.entries, &err) &&
               (batch->samples ? run_samples : run_pooled)(&session, &err);
     for (size_t i = 0; i < reports.count; i++)
         report_free(session.entries[i].report);
+    progress_end();
     int status = ok ? conclude(&session) : console_fail(&err);
     reporting_close(context);
     return status;

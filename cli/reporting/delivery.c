@@ -1,7 +1,9 @@
 #include "cli/reporting/delivery.h"
 
 #include "cli/console.h"
+#include "cli/progress.h"
 #include "cli/reporting/pipe_command.h"
+#include "engine/base/activity.h"
 #include "engine/io/whole_file.h"
 #include "engine/output/printer.h"
 #include "engine/output/safe_text.h"
@@ -160,6 +162,7 @@ bool delivery_send(const struct delivery *delivery, struct report *report, const
                    const struct capture *capture, struct error *err)
 {
     const char *output = delivery->output;
+    activity_set((struct activity){.doing = "writing"});
     if (delivery->format.format->needs_chart && report_head(report)->chart.kind == CHART_NONE)
         return error_usage(
             err,
@@ -174,11 +177,14 @@ bool delivery_send(const struct delivery *delivery, struct report *report, const
                    err);
     if (delivery->destination == TO_COMMAND) {
         struct pipe_command command;
-        return pipe_command_start(&command, output, err) &&
-               pipe_command_finish(
-                   &command,
-                   print_report(delivery, report, notes, (struct print_target){command.fd, output, 0}, err),
-                   err);
+        progress_hide(); /* the command may print at any time */
+        bool ok = pipe_command_start(&command, output, err) &&
+                  pipe_command_finish(
+                      &command,
+                      print_report(delivery, report, notes, (struct print_target){command.fd, output, 0}, err),
+                      err);
+        progress_allow();
+        return ok;
     }
     struct whole_file file;
     if (!capture_protect(capture, output, err) ||

@@ -1,6 +1,7 @@
 #include "cli/reporting/report_setup.h"
 
 #include "cli/console.h"
+#include "cli/progress.h"
 #include "cli/reporting/user_tables.h"
 #include "engine/io/temporary.h"
 
@@ -84,6 +85,7 @@ static struct string_list report_folders(const struct report_setup *setup, const
 static void abandon(const char *message)
 {
     const char *pieces[] = {"gpuan: ", message, "\n"};
+    progress_erase_for_good();
     temporary_remove_all();
     for (size_t i = 0; i < COUNT_OF(pieces) && write(STDERR_FILENO, pieces[i], strlen(pieces[i])) > 0;)
         i++;

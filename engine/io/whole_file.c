@@ -72,7 +72,14 @@ bool whole_file_close(struct whole_file *file, bool ok, struct error *err)
     return ok;
 }
 
-bool write_all(int fd, const void *bytes, size_t size, const char *name, struct error *err)
+static write_watcher *watcher;
+
+void write_all_watch(write_watcher *watch)
+{
+    watcher = watch;
+}
+
+static bool write_bytes(int fd, const void *bytes, size_t size, const char *name, struct error *err)
 {
     for (const char *at = bytes; size;) {
         ssize_t written = write(fd, at, size);
@@ -84,4 +91,17 @@ bool write_all(int fd, const void *bytes, size_t size, const char *name, struct 
         }
     }
     return true;
+}
+
+bool write_all(int fd, const void *bytes, size_t size, const char *name, struct error *err)
+{
+    if (!watcher || !size)
+        return write_bytes(fd, bytes, size, name, err);
+    char last_byte = ((const char *)bytes)[size - 1];
+    watcher(fd, false, last_byte);
+    bool ok = write_bytes(fd, bytes, size, name, err);
+    int cause = errno;
+    watcher(fd, true, last_byte);
+    errno = cause;
+    return ok;
 }

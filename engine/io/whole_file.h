@@ -21,5 +21,8 @@ bool whole_file_close(struct whole_file *file, bool ok, struct error *err);
 
 /* Writes everything, or fails with an error that names `name`; errno is then the cause. */
 bool write_all(int fd, const void *bytes, size_t size, const char *name, struct error *err);
+/* `watch` is called before and after each write_all, so that a progress line can keep out of the way. */
+typedef void write_watcher(int fd, bool is_done, char last_byte);
+void write_all_watch(write_watcher *watch);
 
 #endif

@@ -1,4 +1,5 @@
 /* Making an interpreter, and calling into it. */
+#include "engine/base/activity.h"
 #include "engine/lua/embedded.h"
 #include "engine/lua/host.h"
 
@@ -93,9 +94,12 @@ bool host_call(struct host *host, lua_CFunction step, const void *argument, stru
     lua_pushcfunction(lua, step);
     lua_pushlightuserdata(lua, (void *)argument);
     host->call_stack[0] = '\0';
+    activity_set_report(host->name ? host->name : "");
+    struct activity outer = activity_set((struct activity){.doing = "running its script"});
     limits_enter(host);
     bool ok = lua_pcall(lua, 1, 0, handler) == LUA_OK && !host->limits.stopped;
     limits_leave();
+    activity_set(outer);
     if (!ok) {
         host_take_error(host, err);
         memcpy(err->call_stack, host->call_stack, sizeof err->call_stack);
@@ -133,6 +137,7 @@ void host_attach(struct host *host, struct store *store)
 void host_close(struct host *host)
 {
     limits_leave();
+    activity_set_report("");
     statements_close(host);
     if (host->lua)
         lua_close(host->lua);

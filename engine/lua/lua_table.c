@@ -1,6 +1,7 @@
 /* The Table type, and values on their way between Lua and columns. */
 #include "engine/lua/lua_table.h"
 
+#include "engine/base/activity.h"
 #include "engine/base/nearest.h"
 
 static const char names_key[] = "gpuan.column_names";
@@ -237,6 +238,26 @@ static int row_count(lua_State *lua)
     return 1;
 }
 
+static int call_method(lua_State *lua)
+{
+    const luaL_Reg *method = lua_touserdata(lua, lua_upvalueindex(1));
+    const struct frame *frame = table_test(lua, 1);
+    struct activity outer = activity_set((struct activity){method->name, frame ? frame->rows : 0});
+    int results = method->func(lua);
+    activity_set(outer);
+    return results;
+}
+
+/* To the table on top of the stack. */
+static void add_methods(lua_State *lua, const luaL_Reg *methods)
+{
+    for (; methods->name; methods++) {
+        lua_pushlightuserdata(lua, (void *)methods);
+        lua_pushcclosure(lua, call_method, 1);
+        lua_setfield(lua, -2, methods->name);
+    }
+}
+
 void table_register(lua_State *lua)
 {
     luaL_newmetatable(lua, TABLE_TYPE);
@@ -245,13 +266,13 @@ void table_register(lua_State *lua)
     lua_pushboolean(lua, false);
     lua_setfield(lua, -2, "__metatable");
     lua_newtable(lua);
-    luaL_setfuncs(lua, table_shaping_methods, 0);
-    luaL_setfuncs(lua, table_grouping_methods, 0);
-    luaL_setfuncs(lua, table_interval_methods, 0);
-    luaL_setfuncs(lua, table_expression_methods, 0);
-    luaL_setfuncs(lua, table_window_methods, 0);
-    luaL_setfuncs(lua, table_tree_methods, 0);
-    luaL_setfuncs(lua, table_graph_methods, 0);
+    add_methods(lua, table_shaping_methods);
+    add_methods(lua, table_grouping_methods);
+    add_methods(lua, table_interval_methods);
+    add_methods(lua, table_expression_methods);
+    add_methods(lua, table_window_methods);
+    add_methods(lua, table_tree_methods);
+    add_methods(lua, table_graph_methods);
     lua_pushvalue(lua, -1);
     lua_setfield(lua, -3, "__index");
     lua_remove(lua, -2);

@@ -1,6 +1,7 @@
 /* SQL from Lua. Statements see the same filtered views as gpuan.view does. */
 #include "engine/lua/statements.h"
 
+#include "engine/base/activity.h"
 #include "engine/lua/lua_table.h"
 
 #define STATEMENT_TYPE "gpuan.Statement"
@@ -112,7 +113,10 @@ void statements_close(struct host *host)
 
 bool statement_step(struct host *host, sqlite3_stmt *statement, bool *has_row, struct error *err)
 {
-    if (sql_step(host->sql, statement, has_row, err))
+    struct activity outer = activity_set((struct activity){.doing = "running SQL"});
+    bool ok = sql_step(host->sql, statement, has_row, err);
+    activity_set(outer);
+    if (ok)
         return true;
     if (sqlite3_errcode(host->sql->db) == SQLITE_NOMEM && !host->limits.stopped)
         host->limits.stopped = STOPPED_BY_MEMORY;
