@@ -5,6 +5,7 @@
 #include "engine/base/memory_bound.h"
 #include "engine/base/nearest.h"
 #include "engine/io/temporary.h"
+#include "engine/lua/sandbox.h"
 
 #include <malloc.h>
 #include <signal.h>
@@ -65,6 +66,7 @@ int main(int argc, char **argv)
 {
     mallopt(M_MMAP_THRESHOLD, 1 << 20); /* left to itself, this grows, and freed columns are then kept */
     memory_on_exhaustion(end_on_exhaustion);
+    sandbox_count_sqlite();
     handle_signals();
     struct error err;
     if (!memory_bound_find(&err))

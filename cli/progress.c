@@ -89,8 +89,8 @@ static void draw(double now)
     size_t width = console_width(STDERR_FILENO), fixed = sizeof start + strlen(ending);
     if (width <= fixed) /* a line that wraps cannot be erased */
         return;
-    snprintf(line, sizeof line, "\r%s%.*s%s\033[K", start, (int)text_fit(printable, shown.size, width - fixed),
-             printable, ending);
+    snprintf(line, sizeof line, "\r%s%.*s%s\033[K", start,
+             (int)text_fit(printable, shown.size, width - fixed), printable, ending);
     is_shown = true;
     put(line);
 }

@@ -43,7 +43,7 @@ def count_rows(bench: Bench, capture: Path, view: str) -> int:
 
 
 def report_command(bench: Bench, report: str, capture: Path) -> Command:
-    return [bench.gpuan, "stats", "-q", "-f", "csv", "--memory-limit", "0", "--time-limit", "0", "-r", report, capture]
+    return [bench.gpuan, "stats", "-q", "-f", "csv", "-r", report, capture]
 
 
 def reports_with_data(bench: Bench) -> list[str]:

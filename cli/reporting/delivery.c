@@ -179,10 +179,10 @@ bool delivery_send(const struct delivery *delivery, struct report *report, const
         struct pipe_command command;
         progress_hide(); /* the command may print at any time */
         bool ok = pipe_command_start(&command, output, err) &&
-                  pipe_command_finish(
-                      &command,
-                      print_report(delivery, report, notes, (struct print_target){command.fd, output, 0}, err),
-                      err);
+                  pipe_command_finish(&command,
+                                      print_report(delivery, report, notes,
+                                                   (struct print_target){command.fd, output, 0}, err),
+                                      err);
         progress_allow();
         return ok;
     }

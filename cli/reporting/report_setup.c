@@ -5,6 +5,7 @@
 #include "cli/reporting/user_tables.h"
 #include "engine/io/temporary.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -36,9 +37,10 @@ const struct option_spec *report_setup_options(struct report_setup *setup)
          "Give reports and SQL a CSV of your own, as the table NAME."},
         REPORT_DIR_OPTION(setup),
         {"memory-limit", 0, OPTION_TEXT, &setup->memory_limit, "MB",
-         "Stop a report that takes more memory. Default: 2000; 0 for no limit."},
+         "Stop a report that takes more memory; 0 for no limit. Default: 2000 for your own scripts and SQL, "
+         "or more on a large capture."},
         {"time-limit", 0, OPTION_TEXT, &setup->time_limit, "SECONDS",
-         "Stop a report that takes more processor time. Default: 60; 0 for no limit."},
+         "Stop a report that takes more processor time; 0 for no limit. Default: 60, likewise."},
         {0},
     };
     _Static_assert(sizeof options <= sizeof setup->options, "make room for the options");
@@ -97,12 +99,13 @@ bool report_setup_apply(const struct report_setup *setup, struct command_line *l
 {
     struct sandbox_options *sandbox = &options->sandbox;
     options->filters = setup->filters;
-    double megabytes = DEFAULT_MEMORY_MB;
-    sandbox->time_limit = DEFAULT_SECONDS;
+    double megabytes = 0;
     if (!read_limit(line, "memory-limit", setup->memory_limit, &megabytes) ||
         !read_limit(line, "time-limit", setup->time_limit, &sandbox->time_limit))
         return false;
-    sandbox->memory_limit = megabytes > 0 ? (size_t)(megabytes * 1e6) : SIZE_MAX / 2;
+    sandbox->memory_limit = (size_t)ceil(megabytes * 1e6);
+    sandbox->default_memory_limit = setup->memory_limit ? 0 : (size_t)DEFAULT_MEMORY_MB * 1000000;
+    sandbox->default_time_limit = setup->time_limit ? 0 : DEFAULT_SECONDS;
     sandbox->config_folder = config_folder(&line->pool);
     sandbox->abandon = abandon;
     struct string_list folders = report_folders(setup, sandbox->config_folder, &line->pool);

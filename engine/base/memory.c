@@ -30,11 +30,24 @@ struct pool_block {
 };
 
 static void (*exhaustion_handler)(const char *message);
+static void (*growth_watcher)(size_t bytes);
+atomic_bool memory_is_overrun;
 static atomic_size_t held_bytes, spilled_bytes;
 
 void memory_on_exhaustion(void (*handler)(const char *message))
 {
     exhaustion_handler = handler;
+}
+
+void memory_on_growth(void (*watch)(size_t bytes))
+{
+    growth_watcher = watch;
+}
+
+static void announce(size_t bytes)
+{
+    if (growth_watcher)
+        growth_watcher(bytes);
 }
 
 struct memory_use memory_use(void)
@@ -135,6 +148,7 @@ static void *spill_if_needed(size_t bytes, enum share share)
 void *memory_zeroed(size_t count, size_t size)
 {
     size_t bytes = byte_count(count, size);
+    announce(bytes);
     void *spilled = spill_if_needed(bytes, ARRAY_SHARE);
     return spilled ? spilled : list(checked(calloc(1, bytes)), bytes, false);
 }
@@ -143,6 +157,7 @@ void *memory_resize(void *block, size_t count, size_t size)
 {
     size_t bytes = byte_count(count, size);
     struct large_block old = unlist(block);
+    announce(bytes);
     void *moved = spill_if_needed(bytes, ARRAY_SHARE);
     if (!moved && !old.is_spilled)
         return list(checked(realloc(block, bytes)), bytes, false);
@@ -188,6 +203,7 @@ static void ask_for_huge_pages(char *block, size_t bytes)
 static void *add_block(struct pool *pool, size_t data_bytes)
 {
     size_t bytes = sizeof(struct pool_block) + data_bytes;
+    announce(bytes);
     struct pool_block *block = spill_if_needed(bytes, POOL_SHARE);
     if (!block) {
         block = list(checked(calloc(1, bytes)), bytes, false);

@@ -6,6 +6,7 @@
 
 #include "engine/base/error.h"
 
+#include <stdatomic.h>
 #include <stddef.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof(array[0]))
@@ -22,6 +23,11 @@ struct memory_use {
 };
 
 struct memory_use memory_use(void);
+
+/* `watch` is told, on any thread, before so many bytes are allocated. It may end the process, or set
+ * memory_is_overrun, on which a loop that is able to gives up. */
+void memory_on_growth(void (*watch)(size_t bytes));
+extern atomic_bool memory_is_overrun;
 
 /* Release these with free, which the linker sends to memory.c. Never give one to realloc. */
 NEVER_NULL void *memory_zeroed(size_t count, size_t size);

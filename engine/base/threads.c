@@ -58,6 +58,7 @@ static void work_together(size_t count, void (*work)(void *shared, size_t number
     sigaddset(&outside, SIGINT);
     sigaddset(&outside, SIGTERM);
     sigaddset(&outside, SIGHUP);
+    sigaddset(&outside, SIGVTALRM); /* the time limit's */
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);

@@ -69,6 +69,7 @@ bool compare_gather(struct report *report, enum combination combination, struct 
     bool ok = giver && report_load(giver, report->host.request, err);
     if (ok) {
         host_attach(&giver->host, store);
+        host_count_as_held(&giver->host, report->host.limits.held_bytes);
         report->host.space.texts = &report->own_texts;
         ok = host_call(&giver->host, give_step, combinations[combination], err) &&
              host_call(&report->host, take_step, &(struct gathering){&giver->host, source, side}, err);

@@ -47,7 +47,7 @@ void transfer_value(lua_State *lua, const struct host *giver)
     lua_State *from = giver->lua;
     luaL_checkstack(lua, SLOTS_A_LEVEL, NULL);
     if (!lua_checkstack(from, SLOTS_A_LEVEL))
-        host_exceed_memory(lua);
+        host_fail(lua, "out of memory");
     if (lua_istable(from, -1)) {
         lua_newtable(lua);
         for (lua_pushnil(from); lua_next(from, -2);) {

@@ -1,9 +1,6 @@
 #include "engine/dependencies/dependencies.h"
 #include "engine/lua/lua_table.h"
 
-/* What building takes for each op and each call, with room to spare. */
-enum { ROW_BYTES = 64 };
-
 static void load_all(lua_State *lua, int index, const char *const *names, struct column **const *columns)
 {
     for (size_t i = 0; names[i]; i++)
@@ -31,8 +28,6 @@ int dependency_edges_native(lua_State *lua)
     load_all(lua, 4, NAMES("collective", "op", "call", "offset"),
              COLUMNS(&in.parts.collective, &in.parts.op, &in.parts.call, &in.parts.offset));
     const struct frame *owners = table_check(lua, 5);
-    if (owners->rows > host_memory_left(lua) / ROW_BYTES)
-        host_exceed_memory(lua);
     struct dependencies edges;
     if (!dependencies_build(space, &in, &edges))
         host_fail(lua,

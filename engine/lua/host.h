@@ -18,11 +18,22 @@
 
 enum stop_cause { NOT_STOPPED, STOPPED_BY_MEMORY, STOPPED_BY_TIME, STOPPED_BY_INTERRUPT };
 
+/* How things stood, in bytes, when a report passed its memory limit. */
+struct excess {
+    size_t held, wanted;
+    size_t others, spilled; /* in the whole process */
+};
+
 struct limits {
-    size_t lua_bytes, text_bytes_before;
+    size_t bytes;            /* 0 for none */
+    volatile double seconds; /* 0 for none */
+    bool has_users_code;     /* a script or SQL that is not gpuan's own */
+    bool has_read[VIEW_COUNT];
+    size_t events;                 /* in those views */
+    size_t held_bytes;             /* when it last stopped running */
     size_t refused_size;           /* which Lua asks for again after collecting its garbage */
+    struct excess excess, overrun; /* the second may be written on any thread */
     volatile sig_atomic_t stopped; /* an enum stop_cause */
-    volatile sig_atomic_t timer_rang;
     char time_message[320];
 };
 
@@ -93,18 +104,26 @@ bool host_find_script_call(lua_State *lua, lua_Debug *call);
 
 /* limits.c */
 
-void *limits_allocate(void *context, void *block, size_t old_size, size_t size);
 /* The report's own code runs only between these two. */
 void limits_enter(struct host *host);
-void limits_leave(void);
+void limits_leave(struct host *host);
+/* The default limits hold from now on. */
+void limits_note_users_code(struct host *host);
+/* As store_view. The work is not the report's, and the default limits grow with the view. */
+const struct frame *limits_read_view(struct host *host, int view, struct error *err);
 /* Whether a limit stopped the report; if so, `err` says which. */
 bool limits_explain(const struct host *host, struct error *err);
+
+/* memory_limit.c */
+
+void *limits_allocate(void *context, void *block, size_t old_size, size_t size);
 size_t host_memory_left(lua_State *lua);
-_Noreturn void host_exceed_memory(lua_State *lua);
-/* What C allocates for a report is counted afterwards, by this. */
+/* Stops the report unless it has room for so many more bytes. */
+void host_afford(lua_State *lua, size_t bytes);
+/* Stops the report if a step has taken it past the limit. */
 void host_check_memory(lua_State *lua);
-/* Stops the report before it makes a table so long that one step on it would go far past the limit. */
-void host_afford_rows(lua_State *lua, size_t rows);
+/* For memory that an earlier or another interpreter took on its behalf. */
+void host_count_as_held(struct host *host, size_t bytes);
 /* A copy that lasts as long as the report. */
 const char *host_keep(lua_State *lua, const char *text);
 

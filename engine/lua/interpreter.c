@@ -97,8 +97,9 @@ bool host_call(struct host *host, lua_CFunction step, const void *argument, stru
     activity_set_report(host->name ? host->name : "");
     struct activity outer = activity_set((struct activity){.doing = "running its script"});
     limits_enter(host);
-    bool ok = lua_pcall(lua, 1, 0, handler) == LUA_OK && !host->limits.stopped;
-    limits_leave();
+    bool ok = lua_pcall(lua, 1, 0, handler) == LUA_OK;
+    limits_leave(host);
+    ok &= !host->limits.stopped;
     activity_set(outer);
     if (!ok) {
         host_take_error(host, err);
@@ -131,12 +132,11 @@ void host_attach(struct host *host, struct store *store)
 {
     host->store = store;
     host->space.texts = store_texts(store);
-    host->limits.text_bytes_before = host->space.texts->pool.bytes;
 }
 
 void host_close(struct host *host)
 {
-    limits_leave();
+    limits_leave(host);
     activity_set_report("");
     statements_close(host);
     if (host->lua)

@@ -1,28 +1,66 @@
-/* The memory and time that a report may take. Once either runs out the report is over: every
- * instruction raises the error again, so pcall cannot swallow it. */
-#include "engine/lua/host.h"
+/* Which limits a report has, and how it is stopped. Once one runs out the report is over: every instruction
+ * raises the error again, so pcall cannot swallow it. memory_limit.c and time_limit.c do the counting. */
+#include "engine/lua/limits.h"
 
-#include <signal.h>
+#include "engine/base/capture_work.h"
+
 #include <stdlib.h>
-#include <sys/time.h>
 
-/* After the limit, how long one call into C may go on before the process is ended instead. */
-enum { GRACE_SECONDS = 3 };
+/* The default limits grow with a capture so large that it would take a plain summary past them. */
+enum { BYTES_AN_EVENT = 100 };
+static const double seconds_an_event = 10e-6;
 
-static struct host *volatile running;
-static struct itimerval paused;
+struct host *_Atomic limits_running;
 
-static size_t memory_used(const struct host *host)
+static void choose_limits(struct host *host)
 {
-    size_t texts = host->space.texts ? host->space.texts->pool.bytes - host->limits.text_bytes_before : 0;
-    return host->limits.lua_bytes + host->space.pool.bytes + host->tables.bytes + texts;
+    const struct sandbox_options *options = host->options;
+    struct limits *limits = &host->limits;
+    size_t bytes = limits->events * BYTES_AN_EVENT / MEGABYTE * MEGABYTE;
+    double seconds = (double)(size_t)((double)limits->events * seconds_an_event);
+    bytes = bytes > options->default_memory_limit ? bytes : options->default_memory_limit;
+    seconds = seconds > options->default_time_limit ? seconds : options->default_time_limit;
+    limits->bytes = options->default_memory_limit && limits->has_users_code ? bytes : options->memory_limit;
+    limits->seconds = options->default_time_limit && limits->has_users_code ? seconds : options->time_limit;
+    if (host == limits_running)
+        time_limit_update(host);
 }
 
-size_t host_memory_left(lua_State *lua)
+void limits_note_users_code(struct host *host)
 {
-    const struct host *host = host_of(lua);
-    size_t used = memory_used(host);
-    return used < host->options->memory_limit ? host->options->memory_limit - used : 0;
+    host->limits.has_users_code = true;
+    choose_limits(host);
+}
+
+const struct frame *limits_read_view(struct host *host, int view, struct error *err)
+{
+    capture_work_begin();
+    const struct frame *frame = store_view(host->store, view, err);
+    capture_work_end();
+    if (frame && !host->limits.has_read[view]) {
+        host->limits.has_read[view] = true;
+        host->limits.events += frame->rows;
+        choose_limits(host);
+    }
+    return frame;
+}
+
+void limits_enter(struct host *host)
+{
+    limits_leave(limits_running);
+    choose_limits(host);
+    memory_limit_begin(host);
+    limits_running = host;
+    time_limit_begin(host);
+}
+
+void limits_leave(struct host *host)
+{
+    if (!host || host != limits_running)
+        return;
+    time_limit_end();
+    memory_limit_end(host);
+    limits_running = NULL;
 }
 
 static void raise_stop(lua_State *lua, lua_Debug *unused)
@@ -33,130 +71,46 @@ static void raise_stop(lua_State *lua, lua_Debug *unused)
     lua_error(lua);
 }
 
-/* Safe in a signal handler. */
-static void stop(struct host *host, enum stop_cause cause)
+void limits_stop(struct host *host, enum stop_cause cause)
 {
     if (!host->limits.stopped)
         host->limits.stopped = (sig_atomic_t)cause;
     lua_sethook(host->lua, raise_stop, LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
 }
 
-void host_exceed_memory(lua_State *lua)
+void limits_raise(lua_State *lua, enum stop_cause cause)
 {
-    stop(host_of(lua), STOPPED_BY_MEMORY);
+    limits_stop(host_of(lua), cause);
     raise_stop(lua, NULL);
     abort();
 }
 
-void host_check_memory(lua_State *lua)
-{
-    if (!host_memory_left(lua))
-        tables_collect(lua);
-    if (!host_memory_left(lua))
-        host_exceed_memory(lua);
-}
-
-void host_afford_rows(lua_State *lua, size_t rows)
-{
-    if (rows > host_memory_left(lua) / sizeof(int64_t))
-        tables_collect(lua);
-    if (rows > host_memory_left(lua) / sizeof(int64_t))
-        host_exceed_memory(lua);
-    if (rows > MAX_ROWS)
-        host_fail(lua, "a table cannot have more than %zu rows", MAX_ROWS);
-}
-
-const char *host_keep(lua_State *lua, const char *text)
-{
-    host_check_memory(lua);
-    return pool_format(&host_of(lua)->space.pool, "%s", text);
-}
-
-void *limits_allocate(void *context, void *block, size_t old_size, size_t size)
-{
-    struct host *host = context;
-    struct limits *limits = &host->limits;
-    size_t held = block ? old_size : 0, limit = host->options->memory_limit;
-    if (!size) {
-        free(block);
-        limits->lua_bytes -= held;
-        return NULL;
-    }
-    if (size > held && host->lua) {
-        /* Lua collects its garbage when refused, and asks again at once: only then is the limit final. */
-        bool is_retry = limits->stopped == STOPPED_BY_MEMORY && limits->refused_size == size;
-        bool fits = size <= limit && memory_used(host) - held <= limit - size;
-        limits->refused_size = fits || limits->stopped ? 0 : size;
-        if (!fits) {
-            stop(host, STOPPED_BY_MEMORY);
-            return NULL;
-        }
-        if (is_retry) {
-            limits->stopped = NOT_STOPPED;
-            lua_sethook(host->lua, NULL, 0, 0);
-        }
-    }
-    void *moved = realloc(block, size);
-    if (moved)
-        limits->lua_bytes += size - held;
-    return moved;
-}
-
-static void on_timer(int number)
-{
-    (void)number;
-    struct host *host = running;
-    if (!host)
-        return;
-    if (host->limits.timer_rang)
-        host->options->abandon(host->limits.time_message);
-    host->limits.timer_rang = true;
-    stop(host, STOPPED_BY_TIME);
-}
-
-/* Processor time, so that waiting for a slow reader or disk does not count. */
-void limits_enter(struct host *host)
-{
-    struct limits *limits = &host->limits;
-    sigaction(SIGVTALRM, &(struct sigaction){.sa_handler = on_timer, .sa_flags = SA_RESTART}, NULL);
-    running = host;
-    double seconds = host->options->time_limit;
-    snprintf(limits->time_message, sizeof limits->time_message,
-             "%.200s: stopped after %g s of processor time; raise the limit with --time-limit",
-             host->name ? host->name : "the report", seconds);
-    const struct timeval whole = {(time_t)seconds, (suseconds_t)((seconds - (double)(time_t)seconds) * 1e6) +
-                                                       (seconds > 0 && seconds < 1e-6)};
-    setitimer(ITIMER_VIRTUAL, &(struct itimerval){{GRACE_SECONDS, 0}, whole}, NULL);
-}
-
-void limits_leave(void)
-{
-    setitimer(ITIMER_VIRTUAL, &(struct itimerval){0}, NULL);
-    running = NULL;
-}
-
 void sandbox_interrupt(void)
 {
-    if (running)
-        stop(running, STOPPED_BY_INTERRUPT);
+    struct host *host = limits_running;
+    if (host)
+        limits_stop(host, STOPPED_BY_INTERRUPT);
 }
 
-void sandbox_pause_limits(bool pause)
+const char *limits_name(const struct host *host)
 {
-    static bool is_paused;
-    if (running && pause != is_paused)
-        setitimer(ITIMER_VIRTUAL, pause ? &(struct itimerval){0} : &paused, pause ? &paused : NULL);
-    is_paused = pause;
+    return host->name ? host->name : "the report";
 }
 
 bool limits_explain(const struct host *host, struct error *err)
 {
-    if (host->limits.stopped == STOPPED_BY_TIME)
+    switch ((enum stop_cause)host->limits.stopped) {
+    case NOT_STOPPED:
+        return false;
+    case STOPPED_BY_MEMORY:
+        memory_limit_explain(host, &host->limits.excess, err);
+        break;
+    case STOPPED_BY_TIME:
         error_fill(err, ERROR_FAILED, "%s", host->limits.time_message);
-    else if (host->limits.stopped == STOPPED_BY_INTERRUPT)
+        break;
+    case STOPPED_BY_INTERRUPT:
         error_fill(err, ERROR_FAILED, "interrupted");
-    else if (host->limits.stopped == STOPPED_BY_MEMORY)
-        error_fill(err, ERROR_FAILED, "%s: stopped at %zu MB of memory; raise the limit with --memory-limit",
-                   host->name ? host->name : "the report", host->options->memory_limit / 1000000);
-    return host->limits.stopped;
+        break;
+    }
+    return true;
 }

@@ -144,11 +144,16 @@ bool table_flag(lua_State *lua, int index, const char *name)
     return is_set;
 }
 
-size_t table_most_pairs(lua_State *lua)
+void table_check_rows(lua_State *lua, size_t rows)
 {
-    enum { BYTES_A_PAIR = 8 };
-    size_t limit = host_memory_left(lua) / BYTES_A_PAIR;
-    return limit < MAX_ROWS ? limit : MAX_ROWS;
+    if (rows > MAX_ROWS)
+        host_fail(lua, "a table cannot have more than %zu rows", MAX_ROWS);
+}
+
+void table_refuse_pairs(lua_State *lua)
+{
+    host_check_memory(lua);
+    table_check_rows(lua, MAX_ROWS + 1);
 }
 
 void table_push_value(lua_State *lua, enum value_type type, int64_t value)

@@ -70,8 +70,10 @@ void table_check_options(lua_State *lua, int index, const char *const *known);
 void table_check_optional_options(lua_State *lua, int index, const char *const *known);
 /* Whether a field of the table at `index` is true. */
 bool table_flag(lua_State *lua, int index, const char *name);
-/* The most pairs of rows that the memory limit leaves room for. */
-size_t table_most_pairs(lua_State *lua);
+/* Raises an error if no Table can be so long. */
+void table_check_rows(lua_State *lua, size_t rows);
+/* Raises the error for a pairing that gave up. */
+void table_refuse_pairs(lua_State *lua);
 
 /* A column with the value at `index` in every row. `name` is for errors. */
 struct column *table_constant(lua_State *lua, struct workspace *space, const char *name, size_t rows,

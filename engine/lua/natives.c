@@ -133,7 +133,8 @@ static int view(lua_State *lua)
     struct error err;
     int number = view_by_name(luaL_checkstring(lua, 1));
     luaL_argcheck(lua, number >= 0, 1, "unknown view");
-    const struct frame *frame = store_view(host_store(lua), number, &err);
+    host_store(lua);
+    const struct frame *frame = limits_read_view(host_of(lua), number, &err);
     if (!frame)
         host_raise(lua, &err);
     return table_push(lua, frame);
@@ -219,7 +220,7 @@ static int concat(lua_State *lua)
     size_t rows = 0;
     for (size_t i = 0; i < count; i++)
         rows += frames[i]->rows;
-    host_afford_rows(lua, rows);
+    table_check_rows(lua, rows);
     struct error err;
     const struct frame *whole = frame_concat(space, frames, count, &err);
     if (!whole)
@@ -234,7 +235,8 @@ static int from_rows(lua_State *lua)
     luaL_checktype(lua, 1, LUA_TTABLE);
     luaL_checktype(lua, 2, LUA_TTABLE);
     size_t rows = (size_t)luaL_len(lua, 1);
-    host_afford_rows(lua, rows);
+    table_check_rows(lua, rows);
+    host_afford(lua, rows * sizeof(int64_t));
     struct frame *frame = frame_new(space, rows);
     for (lua_Integer c = 1; lua_rawgeti(lua, 2, c) != LUA_TNIL; c++) {
         struct column_builder builder = builder_new(space, table_check_name(lua, -1), frame->rows);

@@ -13,16 +13,18 @@ struct dictionary;
 struct sandbox_options {
     const char *const *folders; /* searched for reports, before the built-in ones */
     size_t folder_count;
-    const char *config_folder;  /* or NULL */
-    size_t memory_limit;        /* bytes */
-    double time_limit;          /* seconds of processor time; 0 for none */
+    const char *config_folder; /* or NULL */
+    /* In bytes, and seconds of processor time; 0 for none. A default holds only where the user's own script
+     * or SQL runs, grows with a large capture, and takes the place of the other. */
+    size_t memory_limit, default_memory_limit;
+    double time_limit, default_time_limit;
     bool has_counters;          /* the view `counters` comes from --counters */
     struct plain_table *tables; /* the user's own, which scripts and SQL read by name */
     size_t table_count;
     /* Short names that are settled beforehand, by the number of the full name; or NULL. */
     const struct dictionary *full_names;
     const char *const *short_names;
-    /* Must end the process. Called from a signal handler when a script is out of time and won't stop. */
+    /* Must end the process. Called from a signal handler or any thread, when a step in C is past a limit. */
     void (*abandon)(const char *message);
     void *context;
     /* Hears what a script says to its reader. May be NULL. */
@@ -34,7 +36,7 @@ const char *sandbox_short_name(const struct sandbox_options *options, const char
 
 /* Makes the running script fail, if there is one. Safe in a signal handler. */
 void sandbox_interrupt(void);
-/* While paused, time does not count against the running script: for an import that it set off. */
-void sandbox_pause_limits(bool pause);
+/* Makes SQLite's memory count against the limits. Call it once, before any use of SQLite. */
+void sandbox_count_sqlite(void);
 
 #endif

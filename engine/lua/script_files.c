@@ -27,6 +27,7 @@ static int push_script(lua_State *lua, const char *path)
     fclose(file);
     if (got > size)
         host_fail(lua, "%s: is over %d MB, too large for a script", path, MAX_SCRIPT_BYTES >> 20);
+    limits_note_users_code(host_of(lua));
     size_t skipped = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0; /* a byte order mark */
     lua_pushlstring(lua, text + skipped, got - skipped);
     lua_pushstring(lua, path);

@@ -2,6 +2,7 @@
 #include "engine/lua/statements.h"
 
 #include "engine/base/activity.h"
+#include "engine/base/capture_work.h"
 #include "engine/lua/lua_table.h"
 
 #define STATEMENT_TYPE "gpuan.Statement"
@@ -31,7 +32,7 @@ static const struct frame *filtered_view(void *context, int number, bool filtere
     struct host *host = context;
     lua_State *lua = host->lua;
     if (!filtered)
-        return store_view(host->store, number, err);
+        return limits_read_view(host, number, err);
     lua_pushcfunction(lua, view_step);
     lua_pushinteger(lua, number);
     const struct frame *frame = NULL;
@@ -45,7 +46,10 @@ static const struct frame *filtered_view(void *context, int number, bool filtere
 
 static bool read_clock(void *host, int64_t *origin_ns, int64_t *end_ns, struct error *err)
 {
-    return store_clock(((struct host *)host)->store, origin_ns, end_ns, err);
+    capture_work_begin();
+    bool ok = store_clock(((struct host *)host)->store, origin_ns, end_ns, err);
+    capture_work_end();
+    return ok;
 }
 
 static size_t count_repeated_calls(void *host)
@@ -77,10 +81,8 @@ struct sql_connection *statements_connection(lua_State *lua)
                                         .frames = user_tables_frames(lua),
                                         .frame_count = (int)host->options->table_count};
     host->sql = host->kept_sql ? *host->kept_sql : NULL;
-    /* Tables from earlier statements count against this one's limit. */
-    sqlite3_int64 others =
-        sqlite3_memory_used() - (host->sql ? (sqlite3_int64)sql_table_bytes(host->sql) : 0);
-    sqlite3_hard_heap_limit64((others > 0 ? others : 0) + (sqlite3_int64)host_memory_left(lua) + 1);
+    if (host->sql) /* tables from earlier statements count against this one's limit */
+        host_count_as_held(host, sql_table_bytes(host->sql));
     struct error err;
     if (host->sql)
         sql_resume(host->sql, &options);
@@ -103,8 +105,6 @@ const struct sql_name *statements_names(struct workspace *space, struct error *e
 
 void statements_close(struct host *host)
 {
-    if (host->sql)
-        sqlite3_hard_heap_limit64(0);
     if (host->sql && host->kept_sql)
         sql_release(host->sql);
     else
@@ -118,8 +118,6 @@ bool statement_step(struct host *host, sqlite3_stmt *statement, bool *has_row, s
     activity_set(outer);
     if (ok)
         return true;
-    if (sqlite3_errcode(host->sql->db) == SQLITE_NOMEM && !host->limits.stopped)
-        host->limits.stopped = STOPPED_BY_MEMORY;
     limits_explain(host, err);
     return false;
 }

@@ -86,9 +86,8 @@ static int join_all(lua_State *lua)
     lua_getfield(lua, 3, "on");
     table_check_matching(lua, space, -1, left, right, &left_keys, &right_keys);
     struct row_pairs pairs;
-    if (!group_match_all(space, &left_keys, &right_keys, table_flag(lua, 3, "keep"), table_most_pairs(lua),
-                         &pairs))
-        host_exceed_memory(lua);
+    if (!group_match_all(space, &left_keys, &right_keys, table_flag(lua, 3, "keep"), &pairs))
+        table_refuse_pairs(lua);
     struct frame *out = frame_take(space, left, pairs.inner);
     frame_put_lookups(out, table_prefix(lua, 3, ""), right, pairs.outer);
     return table_finish(lua, out);

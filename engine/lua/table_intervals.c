@@ -184,10 +184,10 @@ static int within(lua_State *lua)
     struct workspace scratch = {0};
     load_pair(lua, space, &scratch, 2, &inner, &outer);
     struct row_pairs pairs;
-    bool fits = enclose_all(space, &inner, &outer, keeps, table_most_pairs(lua), &pairs);
+    bool fits = enclose_all(space, &inner, &outer, keeps, &pairs);
     pool_clear(&scratch.pool);
     if (!fits)
-        host_exceed_memory(lua);
+        table_refuse_pairs(lua);
     struct frame *out = frame_take(space, table_check(lua, 1), pairs.inner);
     frame_put_lookups(out, table_prefix(lua, 3, "outer_"), table_check(lua, 2), pairs.outer);
     return table_finish(lua, out);
@@ -217,11 +217,10 @@ static int within_keys(lua_State *lua)
     if (by.count == MAX_KEYS)
         host_fail(lua, "'by' takes at most %d columns here", MAX_KEYS - 1);
     bool keeps = table_flag(lua, 3, "keep");
-    size_t room = table_most_pairs(lua) / 2; /* these rows have twice the columns of a pair */
     bool has_limit = lua_getfield(lua, 3, "limit") != LUA_TNIL;
     if (has_limit && (!lua_isinteger(lua, -1) || lua_tointeger(lua, -1) < 0))
         host_fail(lua, "the option 'limit' is a number of rows");
-    size_t limit = has_limit && (size_t)lua_tointeger(lua, -1) < room ? (size_t)lua_tointeger(lua, -1) : room;
+    size_t limit = has_limit ? (size_t)lua_tointeger(lua, -1) : MAX_ROWS;
     struct intervals inner, outer;
     struct workspace scratch = {.texts = space->texts};
     load_matched(lua, space, &scratch, 2, &inner, &outer);
@@ -231,10 +230,10 @@ static int within_keys(lua_State *lua)
     struct key_pairs pairs;
     bool fits = enclose_keys(space, &inner, &classes, &outer, &outer_keys, keeps, limit, &pairs);
     pool_clear(&scratch.pool);
-    if (!fits && has_limit)
+    if (!fits && has_limit && !memory_is_overrun)
         return 0;
     if (!fits)
-        host_exceed_memory(lua);
+        table_refuse_pairs(lua);
     struct frame *out = frame_take(space, own, pairs.inner);
     put_keys(out, prefix, &keys, key_names, first_rows, pairs.key);
     frame_put(out, "pairs", pairs.pairs);

@@ -8,6 +8,8 @@
 /* Preparing a column recurses once for each step that led to it. */
 enum { MAX_STEPS = 2000 };
 enum { LEAST_BYTES_A_COLLECTION = 4 << 20, MOST_FIXED_ARGUMENTS = 5 };
+/* About the most that a step takes. Nothing can be collected during one. */
+enum { STEP_BYTES_A_ROW = 64 };
 
 static const char owners_key[] = "gpuan.table_owners", kept_key[] = "gpuan.kept_tables";
 
@@ -54,7 +56,7 @@ void tables_collect(lua_State *lua)
     }
     lua_pop(lua, 1);
     /* Growth in proportion to what lives keeps the cost linear. Garbage must not crowd the limit either. */
-    size_t growth = (memory->bytes + host_of(lua)->limits.lua_bytes) / 4 + LEAST_BYTES_A_COLLECTION,
+    size_t growth = (memory->bytes + (size_t)lua_gc(lua, LUA_GCCOUNT) * 1024) / 4 + LEAST_BYTES_A_COLLECTION,
            room = host_memory_left(lua) / 2;
     memory->collect_at = memory->bytes + (growth < room ? growth : room);
 }
@@ -101,7 +103,9 @@ struct workspace *table_begin(lua_State *lua)
         size_t room = host_memory_left(lua) / 2;
         memory->collect_at = room < LEAST_BYTES_A_COLLECTION ? room : LEAST_BYTES_A_COLLECTION;
     }
-    if (memory->bytes > memory->collect_at)
+    const struct frame *input = table_test(lua, 1);
+    if (memory->bytes > memory->collect_at ||
+        (input && input->rows > host_memory_left(lua) / STEP_BYTES_A_ROW))
         tables_collect(lua);
     hold_arguments(lua, push_table(lua));
     push_owners(lua);

@@ -60,7 +60,7 @@ int table_sql_fetch(lua_State *lua)
         }
         host_check_memory(lua);
     }
-    host_afford_rows(lua, rows);
+    table_check_rows(lua, rows);
     struct frame *frame = frame_new(space, rows);
     for (int i = 0; i < count; i++)
         frame_put(frame, builders[i].name, builder_finish(space, &builders[i]));

@@ -96,8 +96,8 @@ static int ancestors(lua_State *lua)
     table_check_optional_options(lua, 2, NAMES("self", "prefix", "id", "parent"));
     struct tree tree = check_tree(lua, scratch, frame);
     struct row_pairs pairs;
-    if (!tree_ancestors(space, &tree, table_flag(lua, 2, "self"), table_most_pairs(lua), &pairs))
-        host_exceed_memory(lua);
+    if (!tree_ancestors(space, &tree, table_flag(lua, 2, "self"), &pairs))
+        table_refuse_pairs(lua);
     struct frame *out = frame_take(space, frame, pairs.inner);
     frame_put_lookups(out, table_prefix(lua, 2, "ancestor_"), frame, pairs.outer);
     return table_finish(lua, out);

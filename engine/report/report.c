@@ -86,6 +86,7 @@ bool report_load_query(struct report *report, const char *sql, const char *const
                        struct sql_connection **connection, struct error *err)
 {
     report->host.kept_sql = connection;
+    limits_note_users_code(&report->host);
     return host_call(&report->host, load_query_step, &(struct query_request){sql, parameters}, err);
 }
 

@@ -146,8 +146,9 @@ static bool next_statement_row(struct report *report, const struct cell **cells,
     bool ok = !result->next_row++ || !result->has_row || step(report, err);
     *cells = ok && result->has_row ? result->cells : NULL;
     if (!*cells)
-        limits_leave();
-    return ok || (!report->host.limits.stopped && error_prefix(err, "%s", report->host.blame));
+        limits_leave(&report->host);
+    return (*cells || !limits_explain(&report->host, err)) &&
+           (ok || error_prefix(err, "%s", report->host.blame));
 }
 
 static struct cell cell_of(const struct dictionary *texts, enum value_type type, int64_t value)

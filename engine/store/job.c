@@ -296,6 +296,7 @@ struct store *store_open_job(struct store *const *members, size_t count,
     struct pool *pool = &store->space.pool;
     struct job *job = store->job = pool_zeroed(pool, 1, sizeof *job);
     store->space.texts = members[0]->space.texts;
+    store->space.is_of_capture = true;
     *job = (struct job){.members = pool_zeroed(pool, count, sizeof *job->members),
                         .count = count,
                         .prefetch = prefetch,

@@ -1,4 +1,5 @@
 /* Filling the cache on demand, and reading from it whatever befalls it. */
+#include "engine/base/capture_work.h"
 #include "engine/store/import.h"
 #include "engine/store/store_parts.h"
 
@@ -70,12 +71,12 @@ bool store_has(struct store *store, kind_set kinds)
 
 bool store_import(struct store *store, kind_set kinds, struct error *err)
 {
-    if (store->job)
-        return job_import(store->job, kinds, err);
-    while (!try_import(store, kinds, err))
-        if (!recovered(store, err))
-            return false;
-    return true;
+    capture_work_begin();
+    bool ok = store->job && job_import(store->job, kinds, err);
+    while (!store->job && !(ok = try_import(store, kinds, err)) && recovered(store, err))
+        continue;
+    capture_work_end();
+    return ok;
 }
 
 static struct column *load_numbers(struct segment *segment, const char *entry, size_t rows, struct error *err)
@@ -180,6 +181,7 @@ struct store *store_open(const struct store_options *options, struct error *err)
     store->options = *options;
     store->cache = cache;
     store->space.texts = options->texts ? options->texts : &store->own_texts;
+    store->space.is_of_capture = true;
     return store;
 }
 

@@ -1,6 +1,7 @@
 /* Making columns, and making them ready. column_read.c evaluates them. */
 #include "engine/table/column.h"
 
+#include "engine/base/capture_work.h"
 #include "engine/table/column_writer.h"
 #include "engine/table/formula.h"
 #include "engine/table/scan.h"
@@ -244,11 +245,16 @@ bool column_prepare(struct column *column, struct error *err)
     if (column->ready)
         return true;
     if (column->form == FORM_DEFERRED) {
+        bool is_of_capture = column->space->is_of_capture;
+        if (is_of_capture)
+            capture_work_begin();
         struct column *loaded = column->deferred.load(column->deferred.context, err);
-        if (!loaded || !column_prepare(loaded, err))
-            return false;
-        *column = *loaded;
-        return true;
+        bool ok = loaded && column_prepare(loaded, err);
+        if (is_of_capture)
+            capture_work_end();
+        if (ok)
+            *column = *loaded;
+        return ok;
     }
     struct column *pair[2], **inputs;
     size_t count = list_inputs(column, pair, &inputs);

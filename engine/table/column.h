@@ -16,6 +16,7 @@ enum { BATCH_ROWS = BLOCK_ROWS };
 struct workspace {
     struct pool pool;
     struct dictionary *texts;
+    bool is_of_capture; /* loading its columns is capture_work */
 };
 
 enum value_type {
@@ -110,6 +111,12 @@ struct column {
 struct row_pairs {
     struct column *inner, *outer;
 };
+
+/* Pairs can be as many as the square of the rows, so whatever makes them asks as it goes. */
+static inline bool pairs_fit(size_t count)
+{
+    return count <= MAX_ROWS && !memory_is_overrun;
+}
 
 static inline double value_as_real(enum value_type type, int64_t value)
 {

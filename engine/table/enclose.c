@@ -98,7 +98,7 @@ struct column *enclose_innermost(struct workspace *space, const struct intervals
 }
 
 bool enclose_all(struct workspace *space, const struct intervals *inner, const struct intervals *outer,
-                 bool keep_unenclosed, size_t limit, struct row_pairs *pairs)
+                 bool keep_unenclosed, struct row_pairs *pairs)
 {
     struct open_list open = {.reader = interval_reader_new(outer)};
     struct interval_reader *reader = interval_reader_new(inner);
@@ -106,7 +106,7 @@ bool enclose_all(struct workspace *space, const struct intervals *inner, const s
                          *outers = column_writer_new(space, TYPE_INT);
     size_t count = 0;
     restart(&open);
-    for (struct interval item; count <= limit && interval_read(reader, &item);) {
+    for (struct interval item; pairs_fit(count) && interval_read(reader, &item);) {
         advance(&open, &item);
         size_t kept = 0, found = 0;
         for (size_t i = 0; i < open.count; i++) {
@@ -127,7 +127,7 @@ bool enclose_all(struct workspace *space, const struct intervals *inner, const s
     }
     finish(&open, reader);
     *pairs = (struct row_pairs){column_writer_finish(inners), column_writer_finish(outers)};
-    return count <= limit;
+    return pairs_fit(count);
 }
 
 struct column *enclose_parents(struct workspace *space, const struct intervals *intervals)

@@ -10,9 +10,9 @@ struct column *enclose_innermost(struct workspace *space, const struct intervals
                                  const struct intervals *outer);
 
 /* Every pair of an inner row and an outer row that encloses it. With `keep_unenclosed`, an inner row in
- * none is paired with NULL. Gives up if there are more than `limit` pairs. */
+ * none is paired with NULL. Gives up if they do not fit: see pairs_fit. */
 bool enclose_all(struct workspace *space, const struct intervals *inner, const struct intervals *outer,
-                 bool keep_unenclosed, size_t limit, struct row_pairs *pairs);
+                 bool keep_unenclosed, struct row_pairs *pairs);
 
 /* For each row, the innermost other row that encloses it, or NULL. Of two equal intervals, the
  * earlier row is the parent. */

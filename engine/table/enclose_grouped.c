@@ -439,7 +439,9 @@ bool enclose_keys(struct workspace *space, const struct intervals *inner, const 
                                        0};
     struct gathered gathered = {0};
     int64_t group = VALUE_NULL;
-    for (struct interval item; writers.count <= limit && interval_read(reader, &item); group = item.group) {
+    for (struct interval item;
+         writers.count <= limit && pairs_fit(writers.count) && interval_read(reader, &item);
+         group = item.group) {
         close_in_keys(&walk, item.group == group ? item.start : INT64_MAX);
         for (; outers_due(&walk.outers, &item); outers_advance(&walk.outers))
             open_in_key(&walk, &walk.outers.next,
@@ -458,5 +460,5 @@ bool enclose_keys(struct workspace *space, const struct intervals *inner, const 
     free(new_after);
     outers_free(&walk.outers);
     interval_reader_free(reader);
-    return writers.count <= limit;
+    return writers.count <= limit && pairs_fit(writers.count);
 }

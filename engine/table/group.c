@@ -318,7 +318,7 @@ struct partition group_partition(struct pool *pool, const struct column *groups,
 }
 
 bool group_match_all(struct workspace *space, const struct keys *left, const struct keys *right,
-                     bool keep_unmatched, size_t limit, struct row_pairs *pairs)
+                     bool keep_unmatched, struct row_pairs *pairs)
 {
     struct workspace scratch = {0};
     struct column *left_groups, *right_groups;
@@ -334,7 +334,7 @@ bool group_match_all(struct workspace *space, const struct keys *left, const str
     }
     struct column_writer *lefts = column_writer_new(space, TYPE_INT),
                          *rights = column_writer_new(space, TYPE_INT);
-    for (size_t row = 0; count <= limit && row < left->rows; row++) {
+    for (size_t row = 0; pairs_fit(count) && row < left->rows; row++) {
         size_t begin = matches.starts[groups[row]], end = matches.starts[groups[row] + 1];
         for (size_t at = begin; at < end + (keep_unmatched && begin == end); at++) {
             column_writer_add(lefts, (int64_t)row);
@@ -343,5 +343,5 @@ bool group_match_all(struct workspace *space, const struct keys *left, const str
     }
     pool_clear(&scratch.pool);
     *pairs = (struct row_pairs){column_writer_finish(lefts), column_writer_finish(rights)};
-    return count <= limit;
+    return pairs_fit(count);
 }

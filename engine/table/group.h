@@ -30,10 +30,10 @@ void group_both(struct workspace *space, const struct keys *left, const struct k
 struct column *group_match(struct workspace *space, const struct keys *left, const struct keys *right);
 
 /* Every pair of a left row (inner) and a right row (outer) with equal keys, in the order of both. With
- * `keep_unmatched`, a left row that has none is paired with NULL. Makes none, and returns false, if there are
- * more than `limit`. */
+ * `keep_unmatched`, a left row that has none is paired with NULL. Returns false if they do not fit: see
+ * pairs_fit. */
 bool group_match_all(struct workspace *space, const struct keys *left, const struct keys *right,
-                     bool keep_unmatched, size_t limit, struct row_pairs *pairs);
+                     bool keep_unmatched, struct row_pairs *pairs);
 
 /* The rows of group g, in order, are those from rows[starts[g]] to before rows[starts[g + 1]]. */
 struct partition {

@@ -219,14 +219,15 @@ static size_t count_ancestors(const struct tree *tree)
     return total;
 }
 
-bool tree_ancestors(struct workspace *space, const struct tree *tree, bool includes_self, size_t limit,
+bool tree_ancestors(struct workspace *space, const struct tree *tree, bool includes_self,
                     struct row_pairs *pairs)
 {
-    if (count_ancestors(tree) + (includes_self ? tree->rows : 0) > limit)
+    size_t count = count_ancestors(tree) + (includes_self ? tree->rows : 0);
+    if (!pairs_fit(count))
         return false;
     struct column_writer *rows = column_writer_new(space, TYPE_INT),
                          *ancestors = column_writer_new(space, TYPE_INT);
-    for (uint32_t row = 0; row < tree->rows; row++) {
+    for (uint32_t row = 0; pairs_fit(count) && row < tree->rows; row++) {
         for (uint32_t at = includes_self ? row : tree->parents[row]; at != TREE_NO_ROW;
              at = tree->parents[at]) {
             column_writer_add(rows, row);
@@ -234,5 +235,5 @@ bool tree_ancestors(struct workspace *space, const struct tree *tree, bool inclu
         }
     }
     *pairs = (struct row_pairs){column_writer_finish(rows), column_writer_finish(ancestors)};
-    return true;
+    return pairs_fit(count);
 }

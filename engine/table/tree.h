@@ -37,8 +37,8 @@ struct column *tree_find_ancestor(struct workspace *space, const struct tree *tr
                                   const struct ancestor_search *search);
 
 /* Pairs each row (inner) with each of its ancestors (outer), nearest first. Makes none, and returns false, if
- * there are more than `limit`. */
-bool tree_ancestors(struct workspace *space, const struct tree *tree, bool includes_self, size_t limit,
+ * they do not fit: see pairs_fit. */
+bool tree_ancestors(struct workspace *space, const struct tree *tree, bool includes_self,
                     struct row_pairs *pairs);
 
 #endif

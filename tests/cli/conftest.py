@@ -88,9 +88,10 @@ class Gpuan:
         for name in ["ASAN_OPTIONS", "UBSAN_OPTIONS"]:
             self.env[name] = f"{os.environ.get(name, '')}:exitcode={SANITIZER_EXIT}"
 
-    def start(self, *args, **options):
+    def start(self, *args, launcher=(), **options):
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen([self.binary, *args], cwd=self.folder, env=self.env, **(streams | options))
+        command = [*launcher, self.binary, *args]
+        return subprocess.Popen(command, cwd=self.folder, env=self.env, **(streams | options))
 
     def finish(self, process, status=0):
         """Waits for `process`, and checks its exit status unless `status` is None."""

@@ -154,7 +154,7 @@ def test_time_limit(gpuan, example, text):
 )
 def test_memory_limit(gpuan, example, body):
     result = run_body(gpuan, example, body, "--memory-limit", "10", status=1)
-    assert "stopped at 10 MB of memory; raise the limit with --memory-limit" in result.error_line
+    assert re.search(r"stopped at .*\b10 MB.*; raise the limit with --memory-limit", result.error_line)
 
 
 def test_the_memory_limit_can_be_raised_and_spares_garbage(gpuan, example):

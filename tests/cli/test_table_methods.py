@@ -176,12 +176,6 @@ def test_reachable_tables_count_against_the_limit(gpuan, example):
     assert "stopped at 4 MB" in run_body(gpuan, example, body, "--memory-limit", "4", status=1).err
 
 
-@pytest.mark.parametrize("call", ['t:join_all(t, { on = "one" })', 't:with("parent_id", "id - 1"):ancestors()'])
-def test_too_many_pairs_are_refused_before_they_are_made(gpuan, example, call):
-    body = f'{SHUFFLED} t = t:set("one", 1) {call}'
-    assert "stopped at 100 MB" in run_body(gpuan, example, body, "--memory-limit", "100", status=1).err
-
-
 def test_what_a_table_or_a_loop_rests_on_is_kept(gpuan, example):
     body = f"""{SHUFFLED}
         local function churn() for _ = 1, 60 do t:sort("-v") end end

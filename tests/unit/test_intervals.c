@@ -277,10 +277,10 @@ static void check_all_enclosing(struct round *round)
             keep && is_valid(&inner.items[i]) && count == count_before;
     }
     struct row_pairs pairs = {0};
-    if (count) {
-        assert_false(enclose_all(&round->space, &inner.columns, &outer.columns, keep, count - 1, &pairs));
-    }
-    assert_true(enclose_all(&round->space, &inner.columns, &outer.columns, keep, count, &pairs));
+    memory_is_overrun = true;
+    assert_false(enclose_all(&round->space, &inner.columns, &outer.columns, keep, &pairs));
+    memory_is_overrun = false;
+    assert_true(enclose_all(&round->space, &inner.columns, &outer.columns, keep, &pairs));
     assert_int_equal(pairs.inner->rows, count);
     for (int64_t row = 0; row < (int64_t)count; row++) {
         int64_t i = column_at(pairs.inner, row), j = column_at(pairs.outer, row);
