@@ -128,9 +128,10 @@ static int nest(lua_State *lua)
     struct workspace *space = table_begin(lua);
     struct grouped grouped;
     load_grouped(lua, space, NAMES("by", "from", "to"), &grouped);
-    struct column *parents = enclose_parents(space, &grouped.intervals);
+    struct column *parents, *depths;
+    enclose_nest(space, &grouped.intervals, &parents, &depths);
     struct frame *own = frame_copy(space, grouped.frame);
-    frame_put(own, "depth", enclose_depths(space, &grouped.intervals, parents));
+    frame_put(own, "depth", depths);
     struct frame *out = frame_new(space, own->rows);
     frame_put_lookups(out, "parent_", own, parents);
     frame_put_lookups(out, "", own, column_sequence(space, own->rows));

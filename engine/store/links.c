@@ -43,33 +43,103 @@ static bool load_correlated(struct workspace *scratch, const struct frame *frame
     return true;
 }
 
+/* One number for each pair of a `major` from 0 up and a `minor` from 0 to `most`, or NULL if they would not
+ * fit. Unlike grouping, it needs no table, which for ids would be as long as the events. */
+static struct column *pair_numbers(struct workspace *scratch, struct column *major, struct column *minor,
+                                   int64_t most)
+{
+    if (most < 0 || most >= INT64_MAX / 2 || major->high >= INT64_MAX / (most + 1) - 1)
+        return NULL;
+    struct column *scale = column_constant(scratch, TYPE_INT, major->rows, most + 1);
+    return major->high > 0
+               ? column_formula(scratch, column_formula(scratch, major, OP_MULTIPLY, scale), OP_ADD, minor)
+               : minor;
+}
+
+/* With 0 for those that tie nothing. */
+static struct column *correlations_of(struct workspace *scratch, const struct keyed_events *events)
+{
+    struct column *ids = events->keys.columns[1], *zero = column_constant(scratch, TYPE_INT, ids->rows, 0);
+    if (ids->has_no_nulls && ids->low >= 0)
+        return ids;
+    return column_formula(scratch, column_formula(scratch, ids, OP_OR, zero), OP_MAX, zero);
+}
+
+static struct keys processes_of(const struct keyed_events *events)
+{
+    return (struct keys){{events->keys.columns[0]}, 1, events->keys.rows};
+}
+
+/* Groups both by process and correlation. */
+static void group_by_id(struct workspace *scratch, struct keyed_events *ops, struct keyed_events *calls)
+{
+    struct keys of_ops = processes_of(ops), of_calls = processes_of(calls);
+    struct column *op_process, *call_process, *op_id = correlations_of(scratch, ops),
+                                              *call_id = correlations_of(scratch, calls);
+    int64_t most = op_id->high > call_id->high ? op_id->high : call_id->high;
+    group_both(scratch, &of_ops, &of_calls, &op_process, &call_process);
+    ops->intervals.group = pair_numbers(scratch, op_process, op_id, most);
+    calls->intervals.group = pair_numbers(scratch, call_process, call_id, most);
+    if (!ops->intervals.group || !calls->intervals.group)
+        group_both(scratch, &ops->keys, &calls->keys, &ops->intervals.group, &calls->intervals.group);
+}
+
+/* Whether no two rows can be equal, as most often none are. */
+static bool always_rises(const struct column *column)
+{
+    int64_t values[BATCH_ROWS], last = VALUE_NULL;
+    bool rises = true;
+    for (size_t first = 0; rises && first < column->rows; first += BATCH_ROWS) {
+        size_t count = batch_size(first, column->rows);
+        column_read(column, first, count, values);
+        for (size_t i = 0; i < count; last = values[i++])
+            rises &= values[i] > last;
+    }
+    return rises;
+}
+
+/* 1 for each row that is nobody's parent. */
+static struct column *childless(struct workspace *scratch, const struct column *parents)
+{
+    if (column_is_only_null(parents))
+        return column_constant(scratch, TYPE_INT, parents->rows, 1);
+    struct column *is_parent = column_new(scratch, TYPE_INT, parents->rows, 1, 1);
+    int64_t rows[BATCH_ROWS];
+    for (size_t first = 0; first < parents->rows; first += BATCH_ROWS) {
+        size_t count = batch_size(first, parents->rows);
+        column_read(parents, first, count, rows);
+        for (size_t i = 0; i < count; i++)
+            if (rows[i] != VALUE_NULL)
+                column_set(is_parent, (size_t)rows[i], 1);
+    }
+    return column_formula(scratch, is_parent, OP_EQUAL,
+                          column_constant(scratch, TYPE_INT, parents->rows, VALUE_NULL));
+}
+
 struct column *links_distinct_calls(struct workspace *scratch, const struct segment *segment,
                                     struct error *err)
 {
     const struct frame *frame = segment->parts[PART_FACT];
-    struct keys keys = {.count = 2, .rows = frame->rows};
-    if (!frame_load_all(frame, NAMES("process", "correlation"), keys.columns, err))
+    struct keyed_events calls = {.keys = {.count = 2, .rows = frame->rows}};
+    if (!frame_load_all(frame, NAMES("process", "correlation"), calls.keys.columns, err))
         return NULL;
-    struct grouping by_id = group_rows(scratch, &keys);
-    if (by_id.count == frame->rows)
+    struct keys keys = processes_of(&calls);
+    struct column *id = correlations_of(scratch, &calls);
+    id = pair_numbers(scratch, group_rows(scratch, &keys).group_of_row, id, id->high);
+    if (id && always_rises(id))
         return column_constant(scratch, TYPE_INT, frame->rows, 1);
 
-    struct keyed_events calls;
-    keys = (struct keys){{by_id.group_of_row}, 3, frame->rows};
+    keys.count = 2;
     if (!load_correlated(scratch, frame, &calls, err) ||
-        !frame_load_all(frame, NAMES("tid", "name"), keys.columns + 1, err))
+        !frame_load_all(frame, NAMES("tid", "name"), keys.columns, err))
         return NULL;
-    calls.intervals.group = group_rows(scratch, &keys).group_of_row;
-    const struct column *wrappers = enclose_parents(scratch, &calls.intervals);
-    struct column *distinct = column_new(scratch, TYPE_INT, frame->rows, 1, 1);
-    for (size_t row = 0; row < frame->rows; row++)
-        column_set(distinct, row, 1);
-    for (size_t row = 0; row < frame->rows; row++) {
-        int64_t wrapper = column_at(wrappers, (int64_t)row);
-        if (wrapper != VALUE_NULL)
-            column_set(distinct, (size_t)wrapper, VALUE_NULL);
+    struct column *function = group_rows(scratch, &keys).group_of_row;
+    calls.intervals.group = id ? pair_numbers(scratch, id, function, function->high) : NULL;
+    if (!calls.intervals.group) {
+        calls.keys.columns[calls.keys.count++] = function;
+        calls.intervals.group = group_rows(scratch, &calls.keys).group_of_row;
     }
-    return distinct;
+    return childless(scratch, enclose_parents(scratch, &calls.intervals));
 }
 
 bool links_read_outermost(struct interval_reader *calls, const struct interval *outer, struct interval *next)
@@ -99,7 +169,7 @@ static struct column *launches(struct workspace *scratch, const struct segment *
     if (!load_correlated(scratch, segment->parts[PART_FACT], &ops, err) ||
         !load_correlated(scratch, store_view(segment->store, EVENT_API_CALL, err), &calls, err))
         return NULL;
-    group_both(scratch, &ops.keys, &calls.keys, &ops.intervals.group, &calls.intervals.group);
+    group_by_id(scratch, &ops, &calls);
     struct column *launch = column_new(scratch, TYPE_INT, ops.keys.rows, 0, (int64_t)calls.keys.rows - 1);
     struct interval_reader *op_reader = interval_reader_new(&ops.intervals),
                            *call_reader = interval_reader_new(&calls.intervals);
@@ -153,10 +223,10 @@ static struct column *parents(struct workspace *scratch, const struct segment *s
 static struct column *depths(struct workspace *scratch, const struct segment *segment, struct error *err)
 {
     struct intervals nested;
-    const struct column *parent = frame_load(segment->parts[PART_FACT], "parent_id", err);
-    if (!parent || !load_push_pop_ranges(scratch, segment, &nested, err))
-        return NULL;
-    return enclose_depths(scratch, &nested, parent);
+    struct column *found = NULL;
+    if (load_push_pop_ranges(scratch, segment, &nested, err))
+        enclose_nest(scratch, &nested, NULL, &found);
+    return found;
 }
 
 static struct column *operator_parents(struct workspace *scratch, const struct segment *segment,

@@ -130,35 +130,47 @@ bool enclose_all(struct workspace *space, const struct intervals *inner, const s
     return pairs_fit(count);
 }
 
-struct column *enclose_parents(struct workspace *space, const struct intervals *intervals)
+/* Depths are drafted in a byte each, until one needs more. */
+static struct column *widened(struct workspace *scratch, const struct column *depths,
+                              const struct intervals *of)
 {
-    struct workspace scratch = {0};
-    struct column *parents = new_draft(&scratch, intervals->start->rows, intervals);
-    struct open_list open = {0};
+    struct column *wide = new_draft(scratch, depths->rows, of);
+    for (size_t row = 0; row < depths->rows; row++)
+        column_set(wide, row, column_at(depths, (int64_t)row));
+    return wide;
+}
+
+void enclose_nest(struct workspace *space, const struct intervals *intervals, struct column **parents,
+                  struct column **depths)
+{
+    struct workspace scratch[2] = {0};
+    size_t rows = intervals->start->rows;
     struct interval_reader *reader = interval_reader_new(intervals);
-    for (struct interval item; interval_read(reader, &item);) {
+    struct column *parent = parents ? new_draft(&scratch[0], rows, intervals) : NULL,
+                  *depth = depths ? column_new(&scratch[1], TYPE_INT, rows, 0, UINT8_MAX - 1) : NULL;
+    struct open_list open = {0};
+    for (struct interval item; interval_read(reader, &item); push(&open, &item)) {
         drop_ended(&open, &item);
         /* Whatever these would enclose from now on, the item does, and it lies further in. */
         while (open.count && !encloses(&open.items[open.count - 1], &item))
             open.count--;
-        column_set(parents, (size_t)item.row, innermost_row(&open, &item));
-        push(&open, &item);
+        if (parent && open.count)
+            column_set(parent, (size_t)item.row, open.items[open.count - 1].row);
+        if (depth && (int64_t)open.count > depth->high)
+            depth = widened(&scratch[1], depth, intervals);
+        if (depth)
+            column_set(depth, (size_t)item.row, (int64_t)open.count);
     }
     finish(&open, reader);
-    return keep_draft(space, parents, &scratch);
+    if (parents)
+        *parents = keep_draft(space, parent, &scratch[0]);
+    if (depths)
+        *depths = keep_draft(space, depth, &scratch[1]);
 }
 
-struct column *enclose_depths(struct workspace *space, const struct intervals *intervals,
-                              const struct column *parents)
+struct column *enclose_parents(struct workspace *space, const struct intervals *intervals)
 {
-    struct workspace scratch = {0};
-    struct column *depths = new_draft(&scratch, parents->rows, intervals);
-    struct interval_reader *reader = interval_reader_new(intervals);
-    for (struct interval item; interval_read(reader, &item);) { /* a parent is read before its children */
-        int64_t above = column_at(depths, column_at(parents, item.row)),
-                depth = above == VALUE_NULL ? 0 : above + 1;
-        column_set(depths, (size_t)item.row, depth);
-    }
-    interval_reader_free(reader);
-    return keep_draft(space, depths, &scratch);
+    struct column *parents;
+    enclose_nest(space, intervals, &parents, NULL);
+    return parents;
 }

@@ -18,8 +18,8 @@ bool enclose_all(struct workspace *space, const struct intervals *inner, const s
  * earlier row is the parent. */
 struct column *enclose_parents(struct workspace *space, const struct intervals *intervals);
 
-/* For each row, how many ancestors `parents` gives it. */
-struct column *enclose_depths(struct workspace *space, const struct intervals *intervals,
-                              const struct column *parents);
+/* The same, and for each row how many ancestors that gives it. Either result may be left out, as NULL. */
+void enclose_nest(struct workspace *space, const struct intervals *intervals, struct column **parents,
+                  struct column **depths);
 
 #endif

@@ -100,8 +100,13 @@ struct statistics_walk {
     struct open_interval *outlasted;
     size_t outlasted_capacity;
     struct summaries of_outlasted;
-    int64_t *results; /* by `number`: the requests' answers, and then the row, or NULL if it enclosed none */
-    size_t result_count, result_capacity;
+    /* Results are the requests' answers, and then the row, or NULL if it enclosed none. They go to `drafts`
+     * by `number`, a batch at a time. Those that come after their batch has gone wait in `late`. */
+    size_t result_count;
+    int64_t *batch; /* BATCH_ROWS for each of `width` */
+    struct column_writer **drafts;
+    int64_t *late; /* each is its number, and then `width` values */
+    size_t late_count, late_capacity;
 };
 
 static size_t lowest_bit(size_t place)
@@ -127,25 +132,40 @@ static void merge_all(const struct statistics_walk *walk, struct summary *into, 
         summary_merge(&walk->summarizers[i], &into[i], &other[i]);
 }
 
+static void draft_batch(struct statistics_walk *walk, size_t count)
+{
+    for (size_t i = 0; i < walk->width; i++)
+        column_writer_add_all(walk->drafts[i], walk->batch + i * BATCH_ROWS, count);
+}
+
 /* Makes room for the results of an outer row, and returns their number. */
 static size_t add_results(struct statistics_walk *walk, int64_t row)
 {
-    size_t number = walk->result_count++;
-    if (number == walk->result_capacity)
-        walk->results =
-            memory_reserve(walk->results, &walk->result_capacity, number + 1, walk->width * sizeof(int64_t));
-    walk->results[(number + 1) * walk->width - 1] = row;
+    size_t number = walk->result_count++, at = number % BATCH_ROWS, last = walk->width - 1;
+    if (number && !at)
+        draft_batch(walk, BATCH_ROWS);
+    for (size_t i = 0; i < last; i++)
+        walk->batch[i * BATCH_ROWS + at] = VALUE_NULL;
+    walk->batch[last * BATCH_ROWS + at] = row;
     return number;
 }
 
 static void write_results(struct statistics_walk *walk, size_t number, const struct summary *total)
 {
-    int64_t *results = walk->results + number * walk->width;
-    size_t last = walk->width - 1;
+    size_t last = walk->width - 1, stride = BATCH_ROWS;
+    int64_t *results = walk->batch + number % BATCH_ROWS;
+    if (number / BATCH_ROWS < (walk->result_count - 1) / BATCH_ROWS) {
+        walk->late = memory_reserve(walk->late, &walk->late_capacity, walk->late_count + 1,
+                                    (walk->width + 1) * sizeof *walk->late);
+        results = walk->late + walk->late_count++ * (walk->width + 1);
+        *results++ = (int64_t)number;
+        results[last] = 0;
+        stride = 1;
+    }
     for (size_t i = 0; i < last; i++)
-        results[i] = summary_result(&walk->summarizers[i], &total[i]);
+        results[i * stride] = summary_result(&walk->summarizers[i], &total[i]);
     if (!total[last].count)
-        results[last] = VALUE_NULL;
+        results[last * stride] = VALUE_NULL;
 }
 
 static void open_in_stack(struct statistics_walk *walk, const struct interval *outer)
@@ -222,24 +242,68 @@ static void add_inner(struct statistics_walk *walk, const struct interval *item,
             merge_all(walk, summaries_at(&walk->of_outlasted, at + 1, walk->width), own);
 }
 
-static struct column *result_column(struct workspace *space, const struct statistics_walk *walk, size_t index)
+static int compare_numbers(const void *a, const void *b)
 {
-    struct column_writer *writer = column_writer_new(space, summary_type(&walk->summarizers[index]));
-    for (size_t number = 0; number < walk->result_count; number++)
-        if (walk->results[(number + 1) * walk->width - 1] != VALUE_NULL)
-            column_writer_add(writer, walk->results[number * walk->width + index]);
-    return column_writer_finish(writer);
+    int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
+    return (left > right) - (left < right);
+}
+
+/* Writes the late results that belong to the batch from `first` into it. Returns how many are now used. */
+static size_t add_late_results(struct statistics_walk *walk, size_t first, size_t used)
+{
+    for (size_t last = walk->width - 1; used < walk->late_count; used++) {
+        const int64_t *late = walk->late + used * (walk->width + 1);
+        size_t at = (size_t)*late++ - first;
+        if (at >= BATCH_ROWS)
+            break;
+        for (size_t i = 0; i < last + (late[last] == VALUE_NULL); i++)
+            walk->batch[i * BATCH_ROWS + at] = late[i];
+    }
+    return used;
+}
+
+/* Makes a column of each draft, with the late results, and without the rows that enclosed nothing. */
+static void finish_results(struct workspace *space, struct statistics_walk *walk, struct column **columns)
+{
+    size_t width = walk->width, used = 0;
+    draft_batch(walk, walk->result_count ? (walk->result_count - 1) % BATCH_ROWS + 1 : 0);
+    for (size_t i = 0; i < width; i++) {
+        columns[i] = column_writer_finish(walk->drafts[i]);
+        walk->drafts[i] = column_writer_new(space, summary_type(&walk->summarizers[i]));
+    }
+    if (walk->late_count)
+        qsort(walk->late, walk->late_count, (width + 1) * sizeof *walk->late, compare_numbers);
+    const int64_t *rows = walk->batch + (width - 1) * BATCH_ROWS;
+    for (size_t first = 0; first < walk->result_count; first += BATCH_ROWS) {
+        size_t count = batch_size(first, walk->result_count), kept = 0;
+        for (size_t i = 0; i < width; i++)
+            column_read(columns[i], first, count, walk->batch + i * BATCH_ROWS);
+        used = add_late_results(walk, first, used);
+        for (size_t at = 0; at < count; at++) {
+            for (size_t i = 0; kept < at && i < width; i++)
+                walk->batch[i * BATCH_ROWS + kept] = walk->batch[i * BATCH_ROWS + at];
+            kept += rows[at] != VALUE_NULL;
+        }
+        draft_batch(walk, kept);
+    }
+    for (size_t i = 0; i < width; i++)
+        columns[i] = column_writer_finish(walk->drafts[i]);
 }
 
 struct column *enclose_statistics(struct workspace *space, const struct intervals *inner,
                                   const struct intervals *outer, struct column *const *values,
                                   struct statistic_request *requests, size_t count)
 {
-    struct pool pool = {0};
+    struct workspace scratch = {0};
+    struct pool *pool = &scratch.pool;
     struct statistics_walk walk = {.outers = outers_new(outer),
                                    .width = count + 1,
-                                   .summarizers = pool_zeroed(&pool, count + 1, sizeof *walk.summarizers)};
-    struct gathered *gathered = pool_zeroed(&pool, count + 1, sizeof *gathered);
+                                   .summarizers = pool_zeroed(pool, count + 1, sizeof *walk.summarizers),
+                                   .batch = pool_zeroed(pool, count + 1, BATCH_ROWS * sizeof *walk.batch),
+                                   .drafts = pool_zeroed(pool, count + 1, sizeof(struct column_writer *))};
+    for (size_t i = 0; i <= count; i++)
+        walk.drafts[i] = column_writer_new(&scratch, TYPE_INT);
+    struct gathered *gathered = pool_zeroed(pool, count + 1, sizeof *gathered);
     struct summary *own = memory_zeroed(count + 1, sizeof *own);
     for (size_t i = 0; i < count; i++)
         walk.summarizers[i] =
@@ -258,14 +322,16 @@ struct column *enclose_statistics(struct workspace *space, const struct interval
     finish_until(&walk, INT64_MAX);
     interval_reader_free(reader);
     outers_free(&walk.outers);
+    struct column **columns = pool_zeroed(pool, count + 1, sizeof(struct column *));
+    finish_results(space, &walk, columns);
     for (size_t i = 0; i < count; i++)
-        requests[i].result = result_column(space, &walk, i);
-    struct column *rows = result_column(space, &walk, count);
+        requests[i].result = columns[i];
+    struct column *rows = columns[count];
     void *arrays[] = {walk.stack.items,        walk.is_closed, walk.outlasted,
-                      walk.of_outlasted.items, walk.results,   own};
+                      walk.of_outlasted.items, walk.late,      own};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
-    pool_clear(&pool);
+    pool_clear(pool);
     return rows;
 }
 

@@ -1,12 +1,15 @@
-/* A radix sort by the first key; each run of ties is then sorted by the next key, and so on. A long run is
- * first dealt into buckets, so that only a window of rows ever has its keys spelled out. */
+/* Many rows are cut into runs, which are sorted on threads and then merged. A run gets a radix sort by the
+ * first key; each stretch of ties is then sorted by the next key, and so on. A long run is first dealt into
+ * buckets, so that only a window of rows ever has its keys spelled out. */
 #include "engine/table/sort.h"
 
-#include "engine/table/column_writer.h"
+#include "engine/base/threads.h"
+#include "engine/table/sort_merge.h"
 
 #include <stdlib.h>
 
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, SHORT_RUN = 96, WINDOW_ROWS = 32768 };
+enum { LEAST_LONG_RUN = 1 << 21, MOST_LONG_RUNS = 256 };
 
 struct sorter {
     struct workspace scratch;
@@ -236,34 +239,119 @@ static void sort_long_run(struct sorter *sorter, size_t key, uint32_t *rows, siz
 
 static void sort_run(struct sorter *sorter, size_t key, uint32_t *rows, size_t count)
 {
-    while (key < sorter->key_count && column_is_constant(sorter->keys[key].column))
-        key++;
     if (key < sorter->key_count && count > WINDOW_ROWS)
         sort_long_run(sorter, key, rows, count);
     else if (key < sorter->key_count && count > 1)
         sort_window(sorter, key, rows, count, sorter->codes);
 }
 
+struct sort {
+    struct workspace scratch;
+    struct sort_key *keys;
+    size_t key_count, rows, run_rows;
+    struct sorter *sorters; /* by slot */
+    struct order_writer runs;
+};
+
+static size_t run_length(const struct sort *sort, size_t run)
+{
+    size_t rest = sort->rows - run * sort->run_rows;
+    return rest < sort->run_rows ? rest : sort->run_rows;
+}
+
+static void make_run(void *context, size_t run, size_t slot)
+{
+    const struct sort *sort = context;
+    struct sorter *sorter = &sort->sorters[slot];
+    size_t count = run_length(sort, run);
+    if (!sorter->rows) {
+        size_t longest = run_length(sort, 0), window = longest < WINDOW_ROWS ? longest : WINDOW_ROWS;
+        struct pool *pool = &sorter->scratch.pool;
+        *sorter = (struct sorter){{.texts = sort->scratch.texts}, sort->keys, .key_count = sort->key_count};
+        sorter->codes = pool_zeroed(pool, window, sizeof *sorter->codes);
+        sorter->spare_codes = pool_zeroed(pool, window, sizeof *sorter->codes);
+        sorter->spare_rows = pool_zeroed(pool, window, sizeof *sorter->rows);
+        sorter->rows = pool_zeroed(pool, longest, sizeof *sorter->rows);
+    }
+    for (size_t i = 0, first = run * sort->run_rows; i < count; i++)
+        sorter->rows[i] = (uint32_t)(first + i);
+    sort_run(sorter, 0, sorter->rows, count);
+}
+
+static bool take_run(void *context, size_t run, size_t slot)
+{
+    struct sort *sort = context;
+    const uint32_t *rows = sort->sorters[slot].rows;
+    int64_t batch[BATCH_ROWS];
+    for (size_t first = 0, total = run_length(sort, run); first < total; first += BATCH_ROWS) {
+        size_t count = batch_size(first, total);
+        for (size_t i = 0; i < count; i++)
+            batch[i] = rows[first + i];
+        order_writer_add(&sort->runs, batch, count);
+    }
+    return true;
+}
+
+/* Whether, in a sample, rows seldom go far back to follow each other. So it is with the events of threads or
+ * streams by time, and then runs hardly overlap. */
+static bool is_orderly(struct sort *sort)
+{
+    enum { SAMPLE_ROWS = 4096, FAR_ROWS = 256, MOST_JUMPS = SAMPLE_ROWS / 16 };
+    struct sorter sorter = {0};
+    struct sort sample = *sort;
+    sample.run_rows = SAMPLE_ROWS;
+    sample.sorters = &sorter;
+    make_run(&sample, sort->rows / SAMPLE_ROWS / 2, 0);
+    size_t jumps = 0;
+    for (size_t i = 1; i < SAMPLE_ROWS; i++)
+        jumps += sorter.rows[i] + FAR_ROWS < sorter.rows[i - 1];
+    pool_clear(&sorter.scratch.pool);
+    return jumps <= MOST_JUMPS;
+}
+
+/* Runs that overlap are dear to merge, so those are made long and few. */
+static void choose_runs(struct sort *sort)
+{
+    sort->run_rows = (size_t)2 * WINDOW_ROWS;
+    if (sort->rows <= sort->run_rows)
+        return;
+    for (struct sort_key *key = sort->keys; key < sort->keys + sort->key_count; key++)
+        if (key->column->type == TYPE_TEXT) /* threads must not do this */
+            key->column = text_ranks(&sort->scratch, key->column);
+    size_t share = sort->rows / MOST_LONG_RUNS;
+    if (is_orderly(sort))
+        sort->run_rows = WINDOW_ROWS;
+    else
+        sort->run_rows = share > LEAST_LONG_RUN ? share : LEAST_LONG_RUN;
+}
+
+/* The keys of long runs are stored in their new order, so that the merge reads each straight through. */
+static struct column *merge_runs(struct workspace *space, struct sort *sort, struct column *runs)
+{
+    for (struct sort_key *key = sort->keys; key < sort->keys + sort->key_count; key++) {
+        key->column = column_lookup(&sort->scratch, runs, key->column);
+        if (sort->run_rows > WINDOW_ROWS)
+            key->column = column_materialize(&sort->scratch, key->column);
+    }
+    return sort_merge(space, runs, sort->run_rows, sort->keys, sort->key_count);
+}
+
 struct column *sort_rows(struct workspace *space, const struct sort_key *keys, size_t key_count)
 {
-    size_t count = keys[0].column->rows, window = count < WINDOW_ROWS ? count : WINDOW_ROWS;
-    struct sorter sorter = {.scratch.texts = space->texts, .key_count = key_count};
-    struct pool *pool = &sorter.scratch.pool;
-    sorter.keys = memcpy(pool_zeroed(pool, key_count, sizeof *keys), keys, key_count * sizeof *keys);
-    sorter.codes = pool_zeroed(pool, window, sizeof *sorter.codes);
-    sorter.spare_codes = pool_zeroed(pool, window, sizeof *sorter.codes);
-    sorter.spare_rows = pool_zeroed(pool, window, sizeof *sorter.rows);
-    sorter.rows = pool_zeroed(pool, count, sizeof *sorter.rows);
-    for (size_t i = 0; i < count; i++)
-        sorter.rows[i] = (uint32_t)i;
-    sort_run(&sorter, 0, sorter.rows, count);
-
-    size_t unmoved = 0;
-    while (unmoved < count && sorter.rows[unmoved] == unmoved)
-        unmoved++;
-    struct column_writer *order = unmoved < count ? column_writer_new(space, TYPE_INT) : NULL;
-    for (size_t i = 0; order && i < count; i++)
-        column_writer_add(order, sorter.rows[i]);
-    pool_clear(pool);
-    return order ? column_writer_finish(order) : column_sequence(space, count);
+    struct sort sort = {.scratch.texts = space->texts, .rows = keys[0].column->rows};
+    sort.keys = pool_zeroed(&sort.scratch.pool, key_count, sizeof *keys);
+    for (size_t k = 0; k < key_count; k++)
+        if (!column_is_constant(keys[k].column))
+            sort.keys[sort.key_count++] = keys[k];
+    choose_runs(&sort);
+    size_t runs = (sort.rows + sort.run_rows - 1) / sort.run_rows, slots = threads_slots(runs);
+    sort.sorters = pool_zeroed(&sort.scratch.pool, slots, sizeof *sort.sorters);
+    sort.runs.space = runs > 1 ? &sort.scratch : space;
+    threads_in_order(runs, make_run, take_run, &sort);
+    for (size_t slot = 0; slot < slots; slot++)
+        pool_clear(&sort.sorters[slot].scratch.pool);
+    struct column *order = order_writer_finish(&sort.runs);
+    order = runs > 1 ? merge_runs(space, &sort, order) : order;
+    pool_clear(&sort.scratch.pool);
+    return order;
 }

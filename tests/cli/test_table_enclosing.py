@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 from lua_reports import run_body
 from lua_tables import database, nearly, results
+from nsys_export import Export
 
 COLUMNS = ["n", "g", "k", "v", "start_ns", "end_ns"]
 ENCLOSES = "o.start_ns <= i.start_ns AND i.start_ns <= i.end_ns AND i.end_ns <= o.end_ns AND i.start_ns < o.end_ns"
@@ -107,3 +108,18 @@ def test_a_statistic_may_be_named_weight(gpuan, example):
 def test_misuse_is_named(gpuan, example, call, message):
     body = f"local t = gpuan.table {{ {{ start_ns = 2, zero = 0, half = 0.5 }} }} t:{call}"
     assert message in run_body(gpuan, example, body, status=1).err
+
+
+def test_depths_past_a_byte_and_ranges_that_outlast_many_others(gpuan, path):
+    with Export(path) as export:
+        for depth in range(1500):
+            export.range("nested", 10 * depth, 100_000 - 10 * depth)
+    body = """
+      local ranges = gpuan.view("ranges")
+      local points = ranges:where("depth", "==", 1200):with("end_ns", "start_ns")
+      local around = gpuan.concat({ points, points }):group_within(ranges, { points = { "count" } })
+      return { { a = ranges:reduce("sum", "depth"), b = #around, c = around:reduce("sum", "points") } }"""
+    columns = '{ { "a", "int" }, { "b", "int" }, { "c", "int" } }'
+    script = f'return report {{ title = "t", columns = {columns}, run = function() {body} end }}'
+    (gpuan.folder / "r.lua").write_text(script)
+    assert gpuan.csv("./r.lua", path).rows == [{"a": str(sum(range(1500))), "b": "1201", "c": "2402"}]

@@ -294,8 +294,8 @@ static void check_all_enclosing(struct round *round)
 static void check_nesting(struct round *round)
 {
     struct sample sample = random_sample(round, round->rows);
-    const struct column *parents = enclose_parents(&round->space, &sample.columns);
-    const struct column *depths = enclose_depths(&round->space, &sample.columns, parents);
+    struct column *parents, *depths;
+    enclose_nest(&round->space, &sample.columns, &parents, &depths);
     for (int64_t row = 0; row < (int64_t)sample.rows; row++)
         assert_int_equal(column_at(parents, row), innermost(&sample, &sample.items[row], true));
     for (int64_t row = 0; row < (int64_t)sample.rows; row++) {

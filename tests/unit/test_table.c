@@ -130,6 +130,7 @@ static void sorting_is_ordered_and_stable(void **state)
         struct workspace space = {0};
         size_t rows =
             round < 16 ? 80000 /* more than a window */ : (size_t)random_below(&seed, round % 2 ? 60 : 4000);
+        rows = round == 1 ? 2200000 /* more than a long run */ : rows;
         struct sort_key keys[3];
         for (size_t k = 0; k < COUNT_OF(keys); k++)
             keys[k] = (struct sort_key){
@@ -138,6 +139,12 @@ static void sorting_is_ordered_and_stable(void **state)
         if (round % 5 == 0) /* nearly in order, as traces are */
             keys[0].column = column_formula(&space, column_sequence(&space, rows), OP_ADD,
                                             random_column(&space, &seed, rows, 0, 6, 0));
+        if (round == 1)
+            keys[0].column = random_column(&space, &seed, rows, 0, 1000000, 5);
+        if (round % 5 == 2) { /* threads, each in order */
+            keys[0].column = random_column(&space, &seed, rows, 0, 3, 5);
+            keys[1] = (struct sort_key){column_sequence(&space, rows), false};
+        }
         const struct column *order = sort_rows(&space, keys, COUNT_OF(keys));
         assert_int_equal(order->rows, rows);
         for (int64_t i = 1; i < (int64_t)rows; i++) {
