@@ -24,7 +24,7 @@ def run_reader(program, folder, *args):
     prefix = os.environ.get("GPUAN_READERS")
     found = prefix and shutil.which(program, path=f"{prefix}/bin")
     if not found:
-        pytest.skip(f"needs GPUAN_READERS to name an environment with {program}; see docs/reference/exports.md")
+        pytest.skip(f"needs GPUAN_READERS to name an environment with {program}; see docs/development/testing.md")
     run = subprocess.run([found, *args], cwd=folder, capture_output=True, text=True, timeout=HANG_SECONDS)
     assert run.returncode == 0, run.stderr
     return run.stdout
