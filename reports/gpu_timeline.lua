@@ -105,11 +105,9 @@ return report {
     if require("lib.timeline").has_holes() then
       gpuan.note("The filters leave out work that ran in this time, so a gap may not be idle time.")
     end
-    local short = require("lib.gpu").distinct_names(ops:where("kind", "==", "kernel"))
+    local short = ops:where("kind", "==", "kernel"):group({ by = "name" }):shorten("short", "name")
     return gpuan.concat(parts):compute("start_ns", "start_ns", "max", from):compute("end_ns", "end_ns", "min", to)
       :with("duration_ns", "end_ns - start_ns"):where("duration_ns", ">=", 0)
-      :derive("name", "name", function(name)
-        return short[name] or name
-      end):sort("process_order", "section")
+      :join(short, { on = "name" }):with("name", "coalesce(short, name)"):sort("process_order", "section")
   end,
 }

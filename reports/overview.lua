@@ -28,11 +28,7 @@ end
 ---@return gpuan.Table
 local function kernel_section(top)
   local kernels = gpuan.view("kernels"):group { by = "name", count = { "count" }, time = { "sum", "duration_ns" } }
-  kernels = kernels:sort("-time", "name"):limit(top)
-  local short = require("lib.gpu").distinct_names(kernels)
-  return kernels:set("section", "Kernel"):derive("item", "name", function(name)
-    return short[name]
-  end)
+  return kernels:sort("-time", "name"):limit(top):set("section", "Kernel"):shorten("item", "name")
 end
 
 ---@param groups gpuan.Table

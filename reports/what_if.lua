@@ -157,12 +157,11 @@ local function standard(part, pieces, top, speedup)
     scenarios[#scenarios + 1] = { label = label, alters_kernels = true, list = { changes.rank(straggler.process) } }
   end
   local kernels = prediction.top_kernels(part, pieces, top)
-  local short = require("lib.gpu").distinct_names(kernels)
-  for _, name in kernels:each("name") do
+  for _, name, short in kernels:shorten("short", "name"):each("name", "short") do
     local change = changes.kernels(function(other)
       return other == name
     end, speedup)
-    local label = ("Kernel %s %s"):format(short[name], how_fast(speedup))
+    local label = ("Kernel %s %s"):format(short, how_fast(speedup))
     scenarios[#scenarios + 1] = { label = label, alters_kernels = true, list = { change } }
   end
   return scenarios

@@ -229,6 +229,12 @@ function Table:compute(name, left, operator, right) end
 ---@return gpuan.Table
 function Table:set(name, value) end
 
+---Adds the short names of a column of kernels' names, as gpuan.short_names gives them.
+---@param name string
+---@param column string
+---@return gpuan.Table
+function Table:shorten(name, column) end
+
 ---Adds a column that counts the rows from 1.
 ---@param name string
 ---@return gpuan.Table

@@ -1,7 +1,7 @@
 """Every built-in report and every way to compare captures, warm, on each hard shape, and their growth at ten times
 the size.
 
-GPUAN_SHAPE_KERNELS sets the larger size, by default 100,000. GPUAN_SHAPE_CASES is a regular expression that chooses
+GPUAN_SHAPE_KERNELS sets the larger size, by default 200,000. GPUAN_SHAPE_CASES is a regular expression that chooses
 among the cases, such as "^names .*diff"."""
 
 import os
@@ -138,7 +138,7 @@ def measure_shape(bench: Bench, shape: str, largest: int, chosen: re.Pattern[str
 
 
 def run(bench: Bench) -> str:
-    largest = max(10_000, int(os.environ.get("GPUAN_SHAPE_KERNELS", 100_000)))
+    largest = max(10_000, int(os.environ.get("GPUAN_SHAPE_KERNELS", 200_000)))
     chosen = re.compile(os.environ.get("GPUAN_SHAPE_CASES", ""))
     rows = [row for shape in SHAPES for row in measure_shape(bench, shape, largest, chosen)]
     header = ["Simulated", "Kernels", "Processor s at a tenth", "Processor s", "Peak MB", "Growth", "Of the output", ""]

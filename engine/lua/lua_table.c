@@ -278,6 +278,7 @@ void table_register(lua_State *lua)
     add_methods(lua, table_window_methods);
     add_methods(lua, table_tree_methods);
     add_methods(lua, table_graph_methods);
+    add_methods(lua, table_name_methods);
     lua_pushvalue(lua, -1);
     lua_setfield(lua, -3, "__index");
     lua_remove(lua, -2);

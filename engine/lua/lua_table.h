@@ -10,7 +10,8 @@
 void table_register(lua_State *lua);
 
 extern const luaL_Reg table_shaping_methods[], table_grouping_methods[], table_interval_methods[],
-    table_expression_methods[], table_window_methods[], table_tree_methods[], table_graph_methods[];
+    table_expression_methods[], table_window_methods[], table_tree_methods[], table_graph_methods[],
+    table_name_methods[];
 
 /* table_memory.c */
 

@@ -175,14 +175,38 @@ static size_t count_alike(const struct entry *entries, size_t count)
     return alike;
 }
 
-static void add_differences(struct entry *entries, size_t count, struct pool *pool)
+/* Moves the entries that are shown as another is to the front, sorted, and counts them. Most are not, and
+ * sorting them all would take most of the time. `taken` gets all that are shown. */
+static size_t sort_alike_first(struct entry *entries, size_t count, struct dictionary *taken)
+{
+    uint32_t *ids = memory_zeroed(count + 1, sizeof *ids), *uses = memory_zeroed(count + 1, sizeof *uses);
+    for (size_t i = 0; i < count; i++) {
+        ids[i] = (uint32_t)dictionary_add_string(taken, entries[i].shown);
+        uses[ids[i]]++;
+    }
+    size_t moved = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (uses[ids[i]] > 1) {
+            struct entry entry = entries[i];
+            entries[i] = entries[moved];
+            entries[moved++] = entry;
+        }
+    }
+    free(ids);
+    free(uses);
+    qsort(entries, moved, sizeof *entries, by_shown);
+    return moved;
+}
+
+/* Returns whether any entries were alike. */
+static bool add_differences(struct entry *entries, size_t count, struct pool *pool)
 {
     struct buffer added = {0};
-    qsort(entries, count, sizeof *entries, by_shown);
+    struct dictionary taken = {0};
+    count = sort_alike_first(entries, count, &taken);
+    dictionary_free(&taken);
     for (size_t first = 0, alike = 0; first < count; first += alike) {
         alike = count_alike(entries + first, count - first);
-        if (alike == 1)
-            continue;
         struct pool words = {0};
         for (size_t i = first; i < first + alike; i++)
             find_words(entries + i, &words);
@@ -191,14 +215,13 @@ static void add_differences(struct entry *entries, size_t count, struct pool *po
         pool_clear(&words);
     }
     buffer_free(&added);
+    return count > 0;
 }
 
 static void add_numbers(struct entry *entries, size_t count, struct pool *pool)
 {
     struct dictionary taken = {0};
-    qsort(entries, count, sizeof *entries, by_shown);
-    for (size_t i = 0; i < count; i++)
-        dictionary_add_string(&taken, entries[i].shown);
+    count = sort_alike_first(entries, count, &taken);
     for (size_t first = 0, alike = 0; first < count; first += alike) {
         alike = count_alike(entries + first, count - first);
         for (size_t i = first + 1, number = 2; i < first + alike; i++) {
@@ -224,8 +247,8 @@ const char **distinct_names(const char *const *names, size_t count, struct pool 
         name_add_gist(&gist, &entries[i].parts);
         entries[i].shown = pool_format(pool, "%s", buffer_string(&gist));
     }
-    add_differences(entries, count, pool);
-    add_numbers(entries, count, pool);
+    if (add_differences(entries, count, pool))
+        add_numbers(entries, count, pool);
     const char **shown = pool_zeroed(pool, count + 1, sizeof *shown);
     for (size_t i = 0; i < count; i++)
         shown[entries[i].position] = entries[i].shown;

@@ -17,18 +17,28 @@ local function find(columns, option, wanted)
   return column or native.fail(("--%s: %s"):format(option, fault), "usage")
 end
 
+---A column that is declared as text may hold numbers.
+---@param rows gpuan.Table
+---@param name string
+---@return boolean
+local function is_text(rows, name)
+  return type(rows:where(name):get(1, name)) == "string"
+end
+
 ---Names are settled among all rows, so that --top does not change them.
 ---@param rows gpuan.Table
 ---@param columns gpuan.CheckedColumns
 ---@return gpuan.Table
 local function rename(rows, columns)
   for _, column in ipairs(columns) do
-    if column.type == "text" then
+    local shorten = shape.short_names and not column.is_source or false
+    if column.type == "text" and not shape.rename_text and is_text(rows, column.from) then
+      rows = shorten and rows:shorten(column.from, column.from) or rows
+    elseif column.type == "text" then
       local names = {}
       for number, name in rows:where(column.from):group({ by = column.from }):each(column.from) do
         names[number] = tostring(name)
       end
-      local shorten = shape.short_names and not column.is_source or false
       local shown = import("present/naming").map(names, shorten, shape.rename_text, shape.rename_path)
       rows = rows:derive(column.from, column.from, function(name)
         return name and (shown[name] or name)

@@ -36,19 +36,6 @@ function gpu.hidden_by_graphs()
   )
 end
 
----@param kernels gpuan.Table with `name`
----@return table<string, string> short for each name, a short one that none of the others has
-function gpu.distinct_names(kernels)
-  local names, short = {}, {}
-  for number, name in kernels:where("name"):group({ by = "name" }):each("name") do
-    names[number] = name
-  end
-  for number, name in ipairs(gpuan.short_names(names)) do
-    short[names[number]] = name
-  end
-  return short
-end
-
 function gpu.warn_of_graphs()
   local hidden = gpu.hidden_by_graphs()
   if hidden then

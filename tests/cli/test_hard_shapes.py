@@ -83,3 +83,10 @@ def test_pairs_of_many_names_are_in_order_of_name(gpuan, path):
 def test_the_summaries_fit_in_a_few_megabytes(gpuan, path, shape):
     reports = "nvtx_kern_sum,nvtx_gpu_proj_sum,nvtx_sum,gpu_idle:by=host,critical_path,overview"
     assert within_limit(gpuan, 16, "stats", "-r", reports, write_shape(path, shape, 8000)).out
+
+
+def test_short_names_of_many_kernels_stay_distinct(gpuan, path):
+    count = 5000
+    edit(write_shape(path, "names", count), "UPDATE StringIds SET value = 'void step<Functor7>(int *)' WHERE id = 1")
+    names = gpuan.run("stats", "-f", "csv", "-r", "cuda_gpu_kern_sum", "--names", "short", path).column("Name")
+    assert len(set(names)) == count and {"step<Functor8>", "step<Functor7> [float]", "step<Functor7> [int]"} <= set(names)

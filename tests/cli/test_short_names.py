@@ -2,6 +2,7 @@
 
 import pytest
 from captures import write_kernels
+from lua_reports import run_body
 
 ELEMENTWISE = "void at::native::vectorized_elementwise_kernel<4, at::native::{}, std::array<char*, 2ul> >(int)"
 ADD, ADD_SCALAR = (ELEMENTWISE.format(f"CUDAFunctor{kind}_add<float>") for kind in ["", "OnSelf"])
@@ -64,3 +65,14 @@ def test_rows_that_read_alike_are_warned_of(summary):
 )
 def test_a_faulty_rename_file_is_wrong_usage(summary, rules, message):
     assert message in summary(rules=rules, status=2).error_line
+
+
+def test_a_table_is_shortened_as_a_list_is(gpuan, example):
+    body = """local names = { "void a::f<int>(int)", "void b::f<int>(int)", "void g<float>()" }
+      local t = gpuan.table { { k = names[1] }, { n = 2 }, { k = names[2] }, { k = names[3] }, { k = names[1] } }
+      local short, listed = t:shorten("short", "k"), gpuan.short_names(names)
+      for row, place in ipairs { 1, 0, 2, 3, 1 } do assert(short:get(row, "short") == listed[place]) end
+      assert(#t:set("k", nil):shorten("short", "k"):where("short") == 0 and #t:limit(0):shorten("short", "k") == 0)"""
+    assert run_body(gpuan, example, body).column("value") == ["done"]
+    refused = run_body(gpuan, example, 'gpuan.table({ { n = 2 } }):shorten("short", "n")', status=1)
+    assert "shorten needs text" in refused.err
