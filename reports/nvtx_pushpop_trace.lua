@@ -15,8 +15,6 @@ return report {
   }, nvtx.tree_columns, { { "NameTree", "text", from = "tree", help = "The name, indented by level" } }),
   run = function()
     local ranges = nvtx.with_children(nvtx.ranges("PushPop")):compute("own_time", "duration_ns", "-", "child_time")
-    return nvtx.with_stacks(ranges):derive("tree", { "depth", "label" }, function(depth, label)
-      return ("--"):rep(depth) .. label
-    end)
+    return nvtx.with_stacks(ranges):indent { as = "tree", of = "label", with = "--" }
   end,
 }

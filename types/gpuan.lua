@@ -395,6 +395,27 @@ function Table:ancestor(options, parameters) end
 ---@return gpuan.Table
 function Table:ancestors(options) end
 
+---@class gpuan.Path: gpuan.Tree
+---@field as? string the new column; by default, "path"
+---@field of? string a column of integers or text; by default, the id
+---@field before? string goes before each value; by default, "/"
+
+---Adds the values from each row's root down to itself, as one text. Printing it stores no text.
+---@param options? gpuan.Path
+---@return gpuan.Table
+function Table:path(options) end
+
+---@class gpuan.Indent
+---@field as? string the new column; by default, `of`
+---@field of? string a column of text; by default, "name"
+---@field by? string a column of levels; by default, "depth"
+---@field with? string by default, two spaces
+
+---Puts `with` before a text once for each level. Printing it stores no text.
+---@param options? gpuan.Indent
+---@return gpuan.Table
+function Table:indent(options) end
+
 ---Interval methods read start_ns and end_ns, or the columns named here. Rows with no end are points.
 ---@class gpuan.Times
 ---@field from? string

@@ -1,4 +1,5 @@
-"""Six reports that nsys also has, and the kernel summary: warm and with no cache, as ratios to nsys."""
+"""Six reports that nsys also has, and the kernel summary: warm and with no cache, as ratios to nsys.
+Then the NVTX listings, as ratios to `cuda_gpu_trace`."""
 
 from dataclasses import dataclass
 from statistics import geometric_mean
@@ -39,11 +40,23 @@ def cost_table(case: str, costs: dict[str, Cost], baselines: dict[str, Cost]) ->
     return markdown_table(header, rows)
 
 
+def listing_table(bench: Bench) -> str:
+    reports = ["cuda_gpu_trace", "nvtx_pushpop_trace", "nvtx_gpu_proj_trace"]
+    costs = {report: bench.warm(report, bench.capture) for report in reports}
+    base = costs["cuda_gpu_trace"].seconds
+    rows = [
+        [f"`{report}`", f"{cost.output_lines - 1:,}", *cost_cells(cost), f"{cost.seconds / base:.1f}"]
+        for report, cost in costs.items()
+    ]
+    return markdown_table(["Listing", "Rows", "Seconds", "Peak MB", "Times as long as `cuda_gpu_trace`"], rows)
+
+
 def run(bench: Bench) -> str:
     reports = [*REPORTS, "cuda_gpu_kern_sum"]
     baselines = {report: cost for report in reports if (cost := bench.baseline(report))}
     cases = {"Cache in place": bench.warm, "No cache": bench.cold}
-    return "\n\n".join(
+    tables = [
         cost_table(case, {report: measure(report, bench.capture) for report in reports}, baselines)
         for case, measure in cases.items()
-    )
+    ]
+    return "\n\n".join([*tables, listing_table(bench)])

@@ -88,12 +88,7 @@ static bool print_table(const struct delivery *delivery, struct report *report, 
                         struct error *err)
 {
     struct printer *printer = printer_new(&delivery->format, report_head(report), target);
-    const struct cell *cells;
-    bool ok;
-    while ((ok = report_next_row(report, &cells, err)) && cells && !printer->reader_left &&
-           (ok = printer_row(printer, cells, err)))
-        continue;
-    return printer_finish(printer, ok, err);
+    return printer_finish(printer, report_print(report, printer, err), err);
 }
 
 static bool print_prose(struct buffer *prose, struct print_target target, struct error *err)

@@ -88,10 +88,5 @@ bool page_add_chart(struct buffer *out, struct page_report *run, struct error *e
         return false;
     struct printer *printer = printer_new(&choice, head, (struct print_target){-1, head->name, 0});
     printer->kept = out;
-    const struct cell *cells;
-    bool ok;
-    while ((ok = report_next_row(run->report, &cells, err)) && cells &&
-           (ok = printer_row(printer, cells, err)))
-        continue;
-    return printer_finish(printer, ok, err);
+    return printer_finish(printer, report_print(run->report, printer, err), err);
 }

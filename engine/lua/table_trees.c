@@ -1,5 +1,6 @@
 /* Table methods that read rows as a tree. types/gpuan.lua documents them. */
 #include "engine/lua/table_statistics.h"
+#include "engine/table/spelled.h"
 #include "engine/table/summary.h"
 #include "engine/table/tree.h"
 
@@ -103,8 +104,46 @@ static int ancestors(lua_State *lua)
     return table_finish(lua, out);
 }
 
-const luaL_Reg table_tree_methods[] = {{"roll_up", roll_up},
-                                       {"roll_down", roll_down},
-                                       {"ancestor", ancestor},
-                                       {"ancestors", ancestors},
-                                       {NULL, NULL}};
+static const char *check_mark(lua_State *lua, const char *option, const char *fallback)
+{
+    enum { MOST_MARK_BYTES = 100 };
+    const char *mark = table_option(lua, 2, option, fallback);
+    if (strlen(mark) > MOST_MARK_BYTES)
+        host_fail(lua, "the option '%s' has at most %d characters", option, MOST_MARK_BYTES);
+    return mark;
+}
+
+static int path(lua_State *lua)
+{
+    const struct frame *frame = table_check(lua, 1);
+    struct workspace *space = table_begin(lua), *scratch = table_begin(lua);
+    table_check_optional_options(lua, 2, NAMES("as", "of", "before", "id", "parent"));
+    const char *of = table_option(lua, 2, "of", table_option(lua, 2, "id", "id"));
+    const struct column *values = table_load(lua, frame, of);
+    if (values->type == TYPE_REAL)
+        host_fail(lua, "a path is made of integers or text, and column '%s' holds real numbers", of);
+    struct tree tree = check_tree(lua, scratch, frame);
+    return table_finish_with(lua, space, table_option(lua, 2, "as", "path"),
+                             spelled_path(space, &tree, values, check_mark(lua, "before", "/")));
+}
+
+static int indent(lua_State *lua)
+{
+    const struct frame *frame = table_check(lua, 1);
+    struct workspace *space = table_begin(lua);
+    table_check_optional_options(lua, 2, NAMES("as", "of", "by", "with"));
+    const char *of = table_option(lua, 2, "of", "name"), *by = table_option(lua, 2, "by", "depth");
+    struct column *texts = table_load(lua, frame, of), *levels = table_load_whole(lua, frame, by);
+    if (texts->type != TYPE_TEXT && !column_is_only_null(texts))
+        host_fail(lua, "only text can be indented, and column '%s' holds numbers", of);
+    if (levels->low < 0 || levels->high > SPELLED_MOST_LEVELS) /* a recipe's bounds may be loose */
+        levels = column_materialize(space, levels);
+    if (!column_is_only_null(levels) && (levels->low < 0 || levels->high > SPELLED_MOST_LEVELS))
+        host_fail(lua, "the levels in column '%s' must be from 0 to %d", by, SPELLED_MOST_LEVELS);
+    return table_finish_with(lua, space, table_option(lua, 2, "as", of),
+                             spelled_indent(space, texts, levels, check_mark(lua, "with", "  ")));
+}
+
+const luaL_Reg table_tree_methods[] = {
+    {"path", path},         {"indent", indent},       {"roll_up", roll_up}, {"roll_down", roll_down},
+    {"ancestor", ancestor}, {"ancestors", ancestors}, {NULL, NULL}};

@@ -16,9 +16,9 @@ struct style {
 struct aligned {
     const struct style *style;
     struct layout layout;
-    bool laid_out;
     size_t autolines;
     struct buffer held;            /* cells, each ending in NUL */
+    struct extent *extents;        /* of those, by column */
     struct dictionary *neighbours; /* by column: see clip_name */
 };
 
@@ -59,6 +59,8 @@ static void begin(struct printer *printer, const struct style *style)
     aligned->style = style;
     aligned->neighbours = pool_zeroed(&printer->pool, printer->count, sizeof *aligned->neighbours);
     aligned->autolines = number_argument(printer, "autolines=", DEFAULT_AUTOLINES);
+    aligned->extents = pool_zeroed(&printer->pool, printer->count, sizeof *aligned->extents);
+    printer->rows_to_measure = terminal ? 0 : aligned->autolines; /* a terminal needs `neighbours` too */
     aligned->layout =
         (struct layout){.columns = pool_zeroed(&printer->pool, printer->count, sizeof(struct layout_column)),
                         .count = printer->count,
@@ -76,52 +78,26 @@ static void begin(struct printer *printer, const struct style *style)
     apply_explicit_widths(printer, &aligned->layout);
 }
 
-/* Only text is ever clipped: a clipped number would be a wrong one. */
-static void add_padded(struct printer *printer, size_t index, const char *text, size_t size, bool is_header)
-{
-    const struct aligned *aligned = printer->state;
-    const struct layout_column *column = &aligned->layout.columns[index];
-    struct buffer *out = &printer->out, clipped = {0};
-    size_t width = text_width(text, size);
-    if (width > column->limit && (column->is_text || is_header)) {
-        if (is_header || !printer->target.terminal_width)
-            clip_end(&clipped, text, column->limit);
-        else
-            clip_name(&clipped, text, column->limit, &aligned->neighbours[index]);
-        text = buffer_string(&clipped);
-        size = clipped.size;
-        width = text_width(text, size);
-    }
-    size_t padding = column->width > width ? column->width - width : 0;
-    buffer_repeat(out, ' ', column->is_text ? 0 : padding);
-    buffer_add(out, text, size);
-    buffer_repeat(out, ' ', column->is_text ? padding : 0);
-    buffer_free(&clipped);
-}
-
-static void end_line(struct printer *printer, const char *right)
-{
-    struct buffer *out = &printer->out;
-    buffer_text(out, right);
-    while (out->size && out->data[out->size - 1] == ' ')
-        out->size--;
-    buffer_byte(out, '\n');
-}
-
 /* Takes one cell a column from `cells`, and returns what follows them. */
 static const char *add_line(struct printer *printer, const char *cells, bool is_header)
 {
     const struct aligned *aligned = printer->state;
-    const char *separator = aligned->style->left;
-    for (size_t i = 0, size; i < printer->count; i++, cells += size + 1) {
-        size = strlen(cells);
-        if (!aligned->layout.columns[i].width)
-            continue;
-        buffer_text(&printer->out, separator);
-        add_padded(printer, i, cells, size, is_header);
-        separator = aligned->style->between;
+    struct buffer *out = &printer->out;
+    for (size_t i = 0; i < printer->count; i++, cells += strlen(cells) + 1) {
+        struct field field = printer->fields[i];
+        if (is_header) {
+            field.limit = aligned->layout.columns[i].limit;
+            field.neighbours = NULL;
+        }
+        if (!field.is_hidden) {
+            buffer_text(out, field.before);
+            size_t start = out->size;
+            buffer_text(out, cells);
+            printer_fit(out, start, &field);
+        }
+        buffer_text(out, field.after);
     }
-    end_line(printer, aligned->style->right);
+    printer_end_trimmed_line(out);
     return cells;
 }
 
@@ -136,7 +112,8 @@ static void add_rule(struct printer *printer)
         buffer_repeat(&printer->out, '-', aligned->layout.columns[i].width);
         separator = aligned->style->boxed ? "-+-" : aligned->style->between;
     }
-    end_line(printer, aligned->style->boxed ? "-+" : "");
+    buffer_text(&printer->out, aligned->style->boxed ? "-+" : "");
+    printer_end_trimmed_line(&printer->out);
 }
 
 static void add_header(struct printer *printer)
@@ -158,43 +135,64 @@ static void add_header(struct printer *printer)
     add_rule(printer);
 }
 
-static void release_held(struct printer *printer)
+/* Only text is ever clipped: a clipped number would be a wrong one. */
+static void set_fields(struct printer *printer)
 {
-    struct aligned *aligned = printer->state;
-    if (!aligned->laid_out) {
-        for (size_t i = 0; i < printer->count; i++) {
-            struct layout_column *column = &aligned->layout.columns[i];
-            bool repeats_device = strcmp(column->header, "GPU") == 0 && i > 0;
-            column->is_dull =
-                !column->widest || repeats_device || (printer->rows > 1 && aligned->neighbours[i].count == 1);
-        }
-        layout_fit_widths(&aligned->layout);
-        aligned->laid_out = true;
-        if (aligned->style->boxed)
-            add_rule(printer);
-        if (!format_argument(printer->choice, "nohdr"))
-            add_header(printer);
+    const struct aligned *aligned = printer->state;
+    struct field *fields = printer_new_fields(printer);
+    const char *separator = aligned->style->left;
+    for (size_t i = 0; i < printer->count; i++) {
+        const struct layout_column *column = &aligned->layout.columns[i];
+        bool is_last = i + 1 == printer->count, ends_line = is_last && !*aligned->style->right;
+        fields[i] =
+            (struct field){.before = column->width ? separator : "",
+                           .after = is_last ? aligned->style->right : "",
+                           .is_hidden = !column->width,
+                           .is_left_aligned = column->is_text,
+                           .width = ends_line && column->is_text ? 0 : column->width,
+                           .limit = column->is_text ? column->limit : 0,
+                           .neighbours = printer->target.terminal_width ? &aligned->neighbours[i] : NULL};
+        separator = column->width ? aligned->style->between : separator;
     }
-    for (const char *cells = buffer_string(&aligned->held); cells < aligned->held.data + aligned->held.size;)
-        cells = add_line(printer, cells, false);
-    aligned->held.size = 0;
+    printer->fields = fields;
+    printer->trims_lines = true;
 }
 
-static void row(struct printer *printer, const struct cell *cells)
+static void lay_out(struct printer *printer, const struct extent *extents)
 {
     struct aligned *aligned = printer->state;
     for (size_t i = 0; i < printer->count; i++) {
         struct layout_column *column = &aligned->layout.columns[i];
+        bool repeats_device = strcmp(column->header, "GPU") == 0 && i > 0;
+        column->widest = extents[i].widest;
+        column->is_text = extents[i].has_text;
+        column->is_dull =
+            !column->widest || repeats_device || (printer->rows > 1 && aligned->neighbours[i].count == 1);
+    }
+    layout_fit_widths(&aligned->layout);
+    set_fields(printer);
+    if (aligned->style->boxed)
+        add_rule(printer);
+    if (!format_argument(printer->choice, "nohdr"))
+        add_header(printer);
+}
+
+static void release_held(struct printer *printer)
+{
+    struct aligned *aligned = printer->state;
+    lay_out(printer, aligned->extents);
+    for (const char *cells = buffer_string(&aligned->held); cells < aligned->held.data + aligned->held.size;)
+        cells = add_line(printer, cells, false);
+}
+
+static void hold_row(struct printer *printer, const struct cell *cells)
+{
+    struct aligned *aligned = printer->state;
+    for (size_t i = 0; i < printer->count; i++) {
         size_t start = aligned->held.size;
-        printer_add_cell(printer, &aligned->held, i, &cells[i]);
-        if (!aligned->laid_out) {
-            size_t width = text_width(buffer_string(&aligned->held) + start, aligned->held.size - start);
-            column->widest = width > column->widest ? width : column->widest;
-            if (cells[i].type == CELL_TEXT && printer->target.terminal_width)
-                clip_add_neighbour(&aligned->neighbours[i], aligned->held.data + start);
-            column->is_text |= cells[i].type == CELL_TEXT ||
-                               (cells[i].type == CELL_NULL && printer->columns[i].quantity == QUANTITY_TEXT);
-        }
+        printer_measure(printer, &aligned->held, i, &cells[i], &aligned->extents[i]);
+        if (cells[i].type == CELL_TEXT && printer->target.terminal_width)
+            clip_add_neighbour(&aligned->neighbours[i], aligned->held.data + start);
         buffer_byte(&aligned->held, '\0');
     }
     if (printer->rows + 1 >= aligned->autolines)
@@ -218,7 +216,8 @@ static void mention_dropped_columns(struct printer *printer)
 static void end(struct printer *printer)
 {
     struct aligned *aligned = printer->state;
-    release_held(printer);
+    if (!printer->fields)
+        release_held(printer);
     if (aligned->style->boxed)
         add_rule(printer);
     mention_dropped_columns(printer);
@@ -243,7 +242,8 @@ const struct format column_format = {
     .is_for_reading = true,
     .begin = begin_columns,
     .is_for_people = true,
-    .row = row,
+    .lay_out = lay_out,
+    .row = hold_row,
     .end = end,
     .escape = escape,
 };
@@ -262,7 +262,8 @@ const struct format table_format = {
     .is_for_reading = true,
     .begin = begin_boxes,
     .is_for_people = true,
-    .row = row,
+    .lay_out = lay_out,
+    .row = hold_row,
     .end = end,
     .escape = escape,
 };

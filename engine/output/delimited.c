@@ -15,7 +15,8 @@ static bool is_among(char byte, const char *set)
 static size_t find_inner_formula(const char *text, size_t size)
 {
     for (size_t at = 1; at < size; at++) {
-        if (!is_among(text[at - 1], ";\t\r\n"))
+        char before = text[at - 1];
+        if (before != ';' && before != '\t' && before != '\r' && before != '\n')
             continue;
         size_t first = at;
         while (first + 1 < size && text[first] == '"')
@@ -51,7 +52,9 @@ static void escape_csv(const struct printer *printer, struct buffer *out, const 
 {
     struct buffer clean = {0};
     clean_cell(printer, &clean, text, size);
-    if (strcspn(buffer_string(&clean), ",\"\r\n") == clean.size && !strstr(buffer_string(&clean), ";'")) {
+    const char *cell = buffer_string(&clean);
+    bool is_blank_line = printer->count == 1 && strspn(cell, " \t") == clean.size; /* which readers skip */
+    if (!is_blank_line && strcspn(cell, ",\"\r\n") == clean.size && !strstr(cell, ";'")) {
         buffer_add(out, clean.data, clean.size);
     } else {
         size_t most = 2 * clean.size + 2;
@@ -61,45 +64,22 @@ static void escape_csv(const struct printer *printer, struct buffer *out, const 
     buffer_free(&clean);
 }
 
-/* CSV readers skip a blank line, so the only cell of one is quoted. */
-static void end_cell(struct printer *printer, size_t index, size_t start, char delimiter)
+static void begin(struct printer *printer, const char *delimiter, const char *unknown)
 {
-    struct buffer *out = &printer->out;
-    size_t size = out->size - start;
-    if (printer->count == 1 && delimiter == ',' && strspn(buffer_string(out) + start, " \t") == size) {
-        buffer_text(out, "\"\"");
-        memmove(out->data + start + 1, out->data + start, size);
-        out->data[start] = '"';
-    }
-    buffer_byte(out, (char)(index + 1 < printer->count ? delimiter : '\n'));
-}
-
-static void write_header(struct printer *printer, char delimiter)
-{
-    for (size_t i = 0; !format_argument(printer->choice, "nohdr") && i < printer->count; i++) {
-        size_t start = printer->out.size;
-        printer_add_text(printer, printer->headers[i]);
-        end_cell(printer, i, start, delimiter);
-    }
-}
-
-static void write_row(struct printer *printer, const struct cell *cells, char delimiter)
-{
+    struct field *fields = printer_new_fields(printer);
     for (size_t i = 0; i < printer->count; i++) {
-        size_t start = printer->out.size;
-        printer_add_cell(printer, &printer->out, i, &cells[i]);
-        end_cell(printer, i, start, delimiter);
+        fields[i] = (struct field){.after = i + 1 < printer->count ? delimiter : "\n", .unknown = unknown};
+        if (!format_argument(printer->choice, "nohdr")) {
+            printer_add_text(printer, printer->headers[i]);
+            buffer_text(&printer->out, fields[i].after);
+        }
     }
+    printer->fields = fields;
 }
 
 static void begin_csv(struct printer *printer)
 {
-    write_header(printer, ',');
-}
-
-static void row_csv(struct printer *printer, const struct cell *cells)
-{
-    write_row(printer, cells, ',');
+    begin(printer, ",", printer->count == 1 ? "\"\"" : NULL);
 }
 
 const struct format csv_format = {
@@ -108,7 +88,6 @@ const struct format csv_format = {
     .summary = "Comma-separated values, quoted only where needed",
     .arguments = (const char *const[]){"nohdr", "raw", NULL},
     .begin = begin_csv,
-    .row = row_csv,
     .escape = escape_csv,
 };
 
@@ -128,12 +107,7 @@ static void escape_tsv(const struct printer *printer, struct buffer *out, const 
 
 static void begin_tsv(struct printer *printer)
 {
-    write_header(printer, '\t');
-}
-
-static void row_tsv(struct printer *printer, const struct cell *cells)
-{
-    write_row(printer, cells, '\t');
+    begin(printer, "\t", NULL);
 }
 
 const struct format tsv_format = {
@@ -142,6 +116,5 @@ const struct format tsv_format = {
     .summary = "Tab-separated values",
     .arguments = (const char *const[]){"nohdr", "esc", "raw", NULL},
     .begin = begin_tsv,
-    .row = row_tsv,
     .escape = escape_tsv,
 };

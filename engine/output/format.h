@@ -4,9 +4,10 @@
 
 #include "engine/output/units.h"
 
+struct extent;
 struct printer;
 
-/* Each step adds to the printer's `out`. Only `row` is required. */
+/* Each step adds to the printer's `out`. Only `row` is required, until the printer has `fields`. */
 struct format {
     const char *name;
     const char *extension;
@@ -23,6 +24,8 @@ struct format {
     /* Adds one line of any bytes as a comment, before `begin`. NULL if the format has no comments. */
     void (*comment)(struct printer *printer, const char *line);
     void (*begin)(struct printer *printer);
+    /* Sets the printer's `fields`, from an extent for each column: see its `rows_to_measure`. */
+    void (*lay_out)(struct printer *printer, const struct extent *extents);
     void (*row)(struct printer *printer, const struct cell *cells);
     void (*end)(struct printer *printer);
     /* Adds text so that it is valid and inert in this format. */

@@ -14,17 +14,11 @@ static void begin_table(struct printer *printer)
     for (size_t i = 0; i < printer->count; i++)
         add_between(printer, "      <th>", printer->headers[i], "</th>\n");
     buffer_text(&printer->out, "    </tr>\n  </thead>\n  <tbody>\n");
-}
-
-static void row(struct printer *printer, const struct cell *cells)
-{
-    buffer_text(&printer->out, "    <tr>\n");
-    for (size_t i = 0; i < printer->count; i++) {
-        buffer_text(&printer->out, "      <td>");
-        printer_add_cell(printer, &printer->out, i, &cells[i]);
-        buffer_text(&printer->out, "</td>\n");
-    }
-    buffer_text(&printer->out, "    </tr>\n");
+    struct field *fields = printer_new_fields(printer);
+    for (size_t i = 0; i < printer->count; i++)
+        fields[i] = (struct field){.before = i ? "      <td>" : "    <tr>\n      <td>",
+                                   .after = i + 1 < printer->count ? "</td>\n" : "</td>\n    </tr>\n"};
+    printer->fields = fields;
 }
 
 static void end_table(struct printer *printer)
@@ -64,7 +58,6 @@ const struct format hdoc_format = {
     .comment = markup_comment,
     .begin = begin_document,
     .is_for_people = true,
-    .row = row,
     .end = end_document,
     .escape = markup_escape,
 };
@@ -77,7 +70,6 @@ const struct format htable_format = {
     .comment = markup_comment,
     .begin = begin_table,
     .is_for_people = true,
-    .row = row,
     .end = end_table,
     .escape = markup_escape,
 };

@@ -29,34 +29,30 @@ static void escape(const struct printer *printer, struct buffer *out, const char
 
 static void begin(struct printer *printer)
 {
-    const char **keys = printer->state = pool_zeroed(&printer->pool, printer->count, sizeof *keys);
+    buffer_byte(&printer->out, '[');
+}
+
+/* Only the first row comes here. It alone has no comma before it. */
+static void first_row(struct printer *printer, const struct cell *cells)
+{
+    struct field *fields = printer_new_fields(printer);
     const char **names = printer_unique_headers(printer);
     struct buffer key = {0};
     for (size_t i = 0; i < printer->count; i++) {
         key.size = 0;
         escape(printer, &key, names[i], strlen(names[i]));
-        keys[i] = pool_format(&printer->pool, "%s\n    %s: ", i ? "," : "", buffer_string(&key));
+        fields[i] = (struct field){
+            .before = pool_format(&printer->pool, ",%s\n    %s: ", i ? "" : "\n  {", buffer_string(&key)),
+            .after = i + 1 < printer->count ? NULL : "\n  }",
+            .unknown = format_argument(printer->choice, "null") ? "null" : "\"\"",
+            .quote = "\""};
     }
     buffer_free(&key);
-    buffer_byte(&printer->out, '[');
-}
-
-static void row(struct printer *printer, const struct cell *cells)
-{
-    const char *const *keys = printer->state;
-    struct buffer *out = &printer->out;
-    buffer_text(out, printer->rows ? ",\n  {" : "\n  {");
-    for (size_t i = 0; i < printer->count; i++) {
-        const char *quote = cells[i].type == CELL_INT && unit_is_hex(&printer->columns[i]) ? "\"" : "";
-        buffer_text(out, keys[i]);
-        buffer_text(out, quote);
-        size_t start = out->size;
-        printer_add_cell(printer, out, i, &cells[i]);
-        if (out->size == start)
-            buffer_text(out, format_argument(printer->choice, "null") ? "null" : "\"\"");
-        buffer_text(out, quote);
-    }
-    buffer_text(out, "\n  }");
+    printer->fields = fields;
+    fields[0].before++;
+    for (size_t i = 0; i < printer->count; i++)
+        printer_add_field(printer, &printer->out, i, &cells[i]);
+    fields[0].before--;
 }
 
 static void end(struct printer *printer)
@@ -70,7 +66,7 @@ const struct format json_format = {
     .summary = "An array with one object a row",
     .arguments = (const char *const[]){"null", NULL},
     .begin = begin,
-    .row = row,
+    .row = first_row,
     .end = end,
     .escape = escape,
 };

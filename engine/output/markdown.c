@@ -7,15 +7,9 @@
 
 enum { HELD_ROWS = 1000, MIN_WIDTH = 3, MAX_PADDED_WIDTH = 100 };
 
-struct markdown_column {
-    size_t width;
-    bool is_text;
-};
-
 struct markdown {
-    struct markdown_column *columns;
+    struct field *fields;
     struct buffer held; /* escaped cells, each ending in NUL; the header's come first */
-    bool has_header;
 };
 
 static bool needs_backslash(const char *start, const char *at)
@@ -56,8 +50,8 @@ static void escape(const struct printer *printer, struct buffer *out, const char
 static void end_cell(struct markdown *markdown, size_t index, size_t start)
 {
     size_t width = text_width(buffer_string(&markdown->held) + start, markdown->held.size - start);
-    if (!markdown->has_header && width > markdown->columns[index].width && width <= MAX_PADDED_WIDTH)
-        markdown->columns[index].width = width;
+    if (width > markdown->fields[index].width && width <= MAX_PADDED_WIDTH)
+        markdown->fields[index].width = width;
     buffer_byte(&markdown->held, '\0');
 }
 
@@ -76,15 +70,17 @@ static void add_caption(struct printer *printer, const char *caption)
 static void begin(struct printer *printer)
 {
     struct markdown *markdown = printer->state = pool_zeroed(&printer->pool, 1, sizeof *markdown);
-    markdown->columns = pool_zeroed(&printer->pool, printer->count, sizeof *markdown->columns);
+    markdown->fields = printer_new_fields(printer);
     if (printer->out.size) /* after comments */
         buffer_byte(&printer->out, '\n');
     const char *caption = format_argument(printer->choice, "caption=");
     add_caption(printer, caption ? caption : "");
     for (size_t i = 0; i < printer->count; i++) {
         size_t start = markdown->held.size;
-        markdown->columns[i].width = MIN_WIDTH;
-        markdown->columns[i].is_text = printer->columns[i].quantity == QUANTITY_TEXT;
+        markdown->fields[i] = (struct field){.before = "| ",
+                                             .after = i + 1 < printer->count ? " " : " |\n",
+                                             .is_left_aligned = printer->columns[i].quantity == QUANTITY_TEXT,
+                                             .width = MIN_WIDTH};
         escape(printer, &markdown->held, printer->headers[i], strlen(printer->headers[i]));
         end_cell(markdown, i, start);
     }
@@ -95,13 +91,12 @@ static const char *add_line(struct printer *printer, const char *cells)
 {
     const struct markdown *markdown = printer->state;
     for (size_t i = 0; i < printer->count; i++, cells += strlen(cells) + 1) {
-        const struct markdown_column *column = &markdown->columns[i];
-        size_t width = text_width(cells, strlen(cells));
-        size_t padding = column->width > width ? column->width - width : 0;
-        buffer_format(&printer->out, "| %*s%s%*s ", column->is_text ? 0 : (int)padding, "", cells,
-                      column->is_text ? (int)padding : 0, "");
+        buffer_text(&printer->out, markdown->fields[i].before);
+        size_t start = printer->out.size;
+        buffer_text(&printer->out, cells);
+        printer_fit(&printer->out, start, &markdown->fields[i]);
+        buffer_text(&printer->out, markdown->fields[i].after);
     }
-    buffer_text(&printer->out, "|\n");
     return cells;
 }
 
@@ -109,9 +104,9 @@ static void add_rule(struct printer *printer)
 {
     const struct markdown *markdown = printer->state;
     for (size_t i = 0; i < printer->count; i++) {
-        buffer_text(&printer->out, markdown->columns[i].is_text ? "| :" : "| ");
-        buffer_repeat(&printer->out, '-', markdown->columns[i].width - 1);
-        buffer_text(&printer->out, markdown->columns[i].is_text ? " " : ": ");
+        buffer_text(&printer->out, markdown->fields[i].is_left_aligned ? "| :" : "| ");
+        buffer_repeat(&printer->out, '-', markdown->fields[i].width - 1);
+        buffer_text(&printer->out, markdown->fields[i].is_left_aligned ? " " : ": ");
     }
     buffer_text(&printer->out, "|\n");
 }
@@ -120,17 +115,15 @@ static void release_held(struct printer *printer)
 {
     struct markdown *markdown = printer->state;
     const char *cells = buffer_string(&markdown->held), *end = cells + markdown->held.size;
-    if (!markdown->has_header) {
-        cells = add_line(printer, cells);
-        add_rule(printer);
-        markdown->has_header = true;
-    }
+    cells = add_line(printer, cells);
+    add_rule(printer);
     while (cells < end)
         cells = add_line(printer, cells);
-    markdown->held.size = 0;
+    buffer_free(&markdown->held);
+    printer->fields = markdown->fields;
 }
 
-static void row(struct printer *printer, const struct cell *cells)
+static void hold_row(struct printer *printer, const struct cell *cells)
 {
     struct markdown *markdown = printer->state;
     for (size_t i = 0; i < printer->count; i++) {
@@ -138,9 +131,9 @@ static void row(struct printer *printer, const struct cell *cells)
         printer_add_cell(printer, &markdown->held, i, &cells[i]);
         end_cell(markdown, i, start);
         if (!printer->rows && cells[i].type != CELL_NULL) /* a query's columns have no declared type */
-            markdown->columns[i].is_text = false;
-        if (!markdown->has_header && cells[i].type == CELL_TEXT)
-            markdown->columns[i].is_text = true;
+            markdown->fields[i].is_left_aligned = false;
+        if (cells[i].type == CELL_TEXT)
+            markdown->fields[i].is_left_aligned = true;
     }
     if (printer->rows + 1 >= HELD_ROWS)
         release_held(printer);
@@ -149,9 +142,9 @@ static void row(struct printer *printer, const struct cell *cells)
 /* A blank line ends the table, so that whatever follows is not taken for a row. */
 static void end(struct printer *printer)
 {
-    release_held(printer);
+    if (!printer->fields)
+        release_held(printer);
     buffer_byte(&printer->out, '\n');
-    buffer_free(&((struct markdown *)printer->state)->held);
 }
 
 const struct format markdown_format = {
@@ -163,7 +156,7 @@ const struct format markdown_format = {
     .comment = markup_comment,
     .begin = begin,
     .is_for_people = true,
-    .row = row,
+    .row = hold_row,
     .end = end,
     .escape = escape,
 };

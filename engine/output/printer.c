@@ -2,6 +2,8 @@
 
 #include "engine/base/dictionary.h"
 #include "engine/io/whole_file.h"
+#include "engine/output/clip.h"
+#include "engine/output/safe_text.h"
 
 #include <errno.h>
 #include <math.h>
@@ -76,21 +78,44 @@ struct printer *printer_new(const struct format_choice *choice, const struct tab
     return printer;
 }
 
+static bool send(struct printer *printer, const struct buffer *text, struct error *err)
+{
+    if (printer->kept)
+        buffer_add(printer->kept, text->data, text->size);
+    if (printer->kept || printer->reader_left ||
+        write_all(printer->target.fd, text->data, text->size, printer->target.name, err))
+        return true;
+    printer->reader_left = errno == EPIPE;
+    return printer->reader_left;
+}
+
 static bool flush(struct printer *printer, struct error *err)
 {
     if (printer->has_failed) {
         *err = printer->failure;
         return error_prefix(err, "%s: ", printer->target.name);
     }
-    size_t size = printer->out.size;
+    bool ok = send(printer, &printer->out, err);
     printer->out.size = 0;
-    if (printer->kept)
-        buffer_add(printer->kept, printer->out.data, size);
-    if (printer->kept || printer->reader_left ||
-        write_all(printer->target.fd, printer->out.data, size, printer->target.name, err))
-        return true;
-    printer->reader_left = errno == EPIPE;
-    return printer->reader_left;
+    return ok;
+}
+
+bool printer_write_rows(struct printer *printer, const struct buffer *text, size_t rows, struct error *err)
+{
+    printer->rows += rows;
+    return flush(printer, err) && send(printer, text, err);
+}
+
+static void add_row(struct printer *printer, const struct cell *cells)
+{
+    if (!printer->fields) {
+        printer->choice->format->row(printer, cells);
+        return;
+    }
+    for (size_t i = 0; i < printer->count; i++)
+        printer_add_field(printer, &printer->out, i, &cells[i]);
+    if (printer->trims_lines)
+        printer_end_trimmed_line(&printer->out);
 }
 
 bool printer_row(struct printer *printer, const struct cell *cells, struct error *err)
@@ -101,7 +126,7 @@ bool printer_row(struct printer *printer, const struct cell *cells, struct error
         else
             printer->figures[shown++] = cells[i];
     }
-    printer->choice->format->row(printer, printer->figures ? printer->figures : cells);
+    add_row(printer, printer->figures ? printer->figures : cells);
     printer->rows++;
     return (printer->out.size < FLUSH_BYTES && !printer->has_failed) || flush(printer, err);
 }
@@ -155,6 +180,91 @@ void printer_add_cell(struct printer *printer, struct buffer *out, size_t column
         add_keyed_text(printer, out, cell);
     else if (cell->type == CELL_TEXT)
         printer->choice->format->escape(printer, out, cell->text, cell->size);
+}
+
+struct field *printer_new_fields(struct printer *printer)
+{
+    return pool_zeroed(&printer->pool, printer->count, sizeof(struct field));
+}
+
+void printer_fit(struct buffer *out, size_t start, const struct field *field)
+{
+    size_t width = text_width(buffer_string(out) + start, out->size - start);
+    if (field->limit && width > field->limit) {
+        char *whole = memory_string(out->data + start);
+        out->size = start;
+        if (field->neighbours)
+            clip_name(out, whole, field->limit, field->neighbours);
+        else
+            clip_end(out, whole, field->limit);
+        free(whole);
+        width = text_width(buffer_string(out) + start, out->size - start);
+    }
+    if (width >= field->width)
+        return;
+    size_t size = out->size - start, padding = field->width - width;
+    buffer_repeat(out, ' ', padding);
+    if (!field->is_left_aligned) {
+        memmove(out->data + start + padding, out->data + start, size);
+        memset(out->data + start, ' ', padding);
+    }
+}
+
+void printer_end_trimmed_line(struct buffer *out)
+{
+    while (out->size && out->data[out->size - 1] == ' ')
+        out->size--;
+    buffer_byte(out, '\n');
+}
+
+/* Drops the end of a long text, where clipping is sure to, so that it costs no more than is shown. */
+static struct cell without_hidden_end(const struct field *field, struct cell cell)
+{
+    if (cell.type != CELL_TEXT || !field->limit || field->neighbours || cell.size <= field->limit)
+        return cell;
+    for (size_t i = 0; i <= field->limit; i++)
+        if ((unsigned char)cell.text[i] >= 0x80)
+            return cell;
+    return (struct cell){.type = CELL_TEXT, .size = field->limit + 1, .text = cell.text};
+}
+
+/* Most are a byte or two, for which a call would cost more than the copy. */
+static void add_short_text(struct buffer *out, const char *text)
+{
+    if (text && *text && !text[1])
+        buffer_byte(out, *text);
+    else if (text && *text)
+        buffer_text(out, text);
+}
+
+void printer_add_field(struct printer *printer, struct buffer *out, size_t column, const struct cell *cell)
+{
+    const struct field *field = &printer->fields[column];
+    add_short_text(out, field->before);
+    if (!field->is_hidden) {
+        bool is_quoted = field->quote && cell->type == CELL_INT && unit_is_hex(&printer->columns[column]);
+        struct cell shown = without_hidden_end(field, *cell);
+        size_t start = out->size;
+        add_short_text(out, is_quoted ? field->quote : NULL);
+        printer_add_cell(printer, out, column, &shown);
+        add_short_text(out, is_quoted ? field->quote : NULL);
+        if (out->size == start)
+            add_short_text(out, field->unknown);
+        if (field->width || field->limit)
+            printer_fit(out, start, field);
+    }
+    add_short_text(out, field->after);
+}
+
+void printer_measure(struct printer *printer, struct buffer *scratch, size_t column, const struct cell *cell,
+                     struct extent *extent)
+{
+    size_t start = scratch->size;
+    printer_add_cell(printer, scratch, column, cell);
+    size_t width = text_width(buffer_string(scratch) + start, scratch->size - start);
+    extent->widest = width > extent->widest ? width : extent->widest;
+    extent->has_text |= cell->type == CELL_TEXT ||
+                        (cell->type == CELL_NULL && printer->columns[column].quantity == QUANTITY_TEXT);
 }
 
 void printer_add_text(struct printer *printer, const char *text)

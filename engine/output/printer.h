@@ -10,6 +10,26 @@ struct print_target {
     size_t terminal_width; /* 0 unless a terminal */
 };
 
+/* How a column's cells are written, in a format whose rows are just their cells, one after another. */
+struct field {
+    const char *before, *after;
+    const char *unknown; /* stands for a cell that comes out empty; or NULL */
+    /* Goes around a hexadecimal number; or NULL. Unless `width` or `limit` is set, it is also all that
+     * escaping adds to letters, digits and colons. */
+    const char *quote;
+    bool is_hidden; /* only `before` and `after` are written */
+    bool is_left_aligned;
+    size_t width;                        /* narrower cells are padded to this */
+    size_t limit;                        /* wider cells are clipped to this, unless it is 0 */
+    const struct dictionary *neighbours; /* if set, they are clipped as names: see clip_name */
+};
+
+/* What the cells of a column need, in a format that aligns them. */
+struct extent {
+    size_t widest;
+    bool has_text;
+};
+
 struct printer {
     const struct format_choice *choice;
     struct print_target target;
@@ -19,6 +39,12 @@ struct printer {
     size_t count;
     /* If spreads join their figures, there are fewer columns than the head has. Then these hold the row. */
     struct cell *figures, *spreads;
+    /* One for each column. Once a format sets these, the printer writes every row from them. */
+    const struct field *fields;
+    bool trims_lines; /* then a row loses the spaces at its end, and gets a newline */
+    /* If not 0, the format would hold back this many rows only to measure them. In place of that, the caller
+     * may give their extents to the format's `lay_out`, before any row. */
+    size_t rows_to_measure;
     size_t rows;      /* given so far */
     bool reader_left; /* the other end of a pipe has closed: no fault, but no reason to go on */
     bool has_failed;  /* a format sets this, and `failure`, if it cannot hold the table */
@@ -35,9 +61,23 @@ struct printer {
 struct printer *printer_new(const struct format_choice *choice, const struct table_head *head,
                             struct print_target target);
 bool printer_row(struct printer *printer, const struct cell *cells, struct error *err);
+/* Writes whole rows that the caller has put together from `fields`. */
+bool printer_write_rows(struct printer *printer, const struct buffer *text, size_t rows, struct error *err);
 /* Ends the table and writes what is left if `ok`, and frees the printer. */
 bool printer_finish(struct printer *printer, bool ok, struct error *err);
 
+/* These two may be called from any thread, for a cell without a `text_key`. The first adds the cell as its
+ * field says. The second widens `extent` to cover it, and adds it to `scratch`, unclipped. */
+void printer_add_field(struct printer *printer, struct buffer *out, size_t column, const struct cell *cell);
+void printer_measure(struct printer *printer, struct buffer *scratch, size_t column, const struct cell *cell,
+                     struct extent *extent);
+
+/* For formats: zeroed fields, one for each column. */
+struct field *printer_new_fields(struct printer *printer);
+/* For formats: clips and pads the escaped text that runs from `start` to the end of `out`. */
+void printer_fit(struct buffer *out, size_t start, const struct field *field);
+/* For formats: drops the spaces at the end of `out`, and adds a newline. */
+void printer_end_trimmed_line(struct buffer *out);
 /* For formats: adds a cell to `out`, as a number in its unit, as escaped text, or as nothing. */
 void printer_add_cell(struct printer *printer, struct buffer *out, size_t column, const struct cell *cell);
 /* For formats: adds escaped text to the printer's own `out`. */

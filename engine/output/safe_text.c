@@ -1,6 +1,7 @@
 #include "engine/output/safe_text.h"
 
 #include <locale.h>
+#include <pthread.h>
 #include <stdint.h>
 #include <wchar.h>
 
@@ -62,14 +63,20 @@ void text_add_printable(struct buffer *out, const char *text, size_t size)
     add_text(out, text, size, true);
 }
 
-/* By a fixed locale, so that the user's does not change the output. */
+/* A fixed locale, so that the user's does not change the output. */
+static locale_t utf8;
+
+static void open_locale(void)
+{
+    utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+}
+
 static size_t code_width(uint32_t code)
 {
-    static locale_t utf8;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (code < 0x300)
         return 1;
-    if (!utf8)
-        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    pthread_once(&once, open_locale);
     locale_t before = uselocale(utf8);
     int width = wcwidth((wchar_t)code);
     uselocale(before);

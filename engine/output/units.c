@@ -1,5 +1,6 @@
 #include "engine/output/units.h"
 
+#include "engine/base/digits.h"
 #include "engine/base/nearest.h"
 
 #include <inttypes.h>
@@ -111,28 +112,21 @@ void unit_write_suffix(struct buffer *out, const struct table_column *column)
         buffer_format(out, " (%s%s)", column->unit->name, column->quantity == QUANTITY_RATE ? "/s" : "");
 }
 
-/* Writes `magnitude` with its last `digits` digits after the point. */
-static void write_scaled(struct buffer *out, bool negative, uint64_t magnitude, int digits)
+static void write_whole(struct buffer *out, int64_t value)
 {
-    static const char pairs[] =
-        "00010203040506070809101112131415161718192021222324252627282930313233343536373839404142434445464748"
-        "4950515253545556575859606162636465666768697071727374757677787980818283848586878889909192939495969798"
-        "99";
-    char text[64], *end = text + 32, *at = end;
-    for (int i = 0; i < digits; i++, magnitude /= 10)
-        *--at = (char)('0' + magnitude % 10);
-    if (digits)
-        *--at = '.';
-    for (; magnitude >= 100; magnitude /= 100)
-        at = memcpy(at - 2, pairs + magnitude % 100 * 2, 2);
-    if (magnitude >= 10)
-        at = memcpy(at - 2, pairs + magnitude * 2, 2);
-    else
-        *--at = (char)('0' + magnitude);
-    if (negative)
-        *--at = '-';
-    memcpy(buffer_room(out, 32), at, 32); /* a fixed size copies faster */
-    out->size += (size_t)(end - at);
+    char *at = buffer_room(out, DIGITS_ROOM);
+    out->size += (size_t)(digits_write_signed(at, value) - at);
+}
+
+/* Writes `magnitude` with its last `digits` digits after the point. `power` is 10 to that number. */
+static void write_scaled(struct buffer *out, bool negative, uint64_t magnitude, int digits, uint64_t power)
+{
+    char *start = buffer_room(out, (size_t)2 * DIGITS_ROOM);
+    *start = '-';
+    char *point = digits_write(start + negative, magnitude / power);
+    char *end = digits ? digits_write(point, power + magnitude % power) : point;
+    *point = '.'; /* over the leading 1 that kept the fraction's zeros */
+    out->size += (size_t)(end - start);
 }
 
 /* As printf's %.*f, which is left to decide what is too large or too near a tie. */
@@ -142,7 +136,7 @@ static void write_fixed(struct buffer *out, double value, int digits)
     double scaled = (size_t)digits < COUNT_OF(powers) ? fabs(value) * powers[digits] : INFINITY;
     uint64_t rounded = scaled < 1e12 ? (uint64_t)(int64_t)(scaled + 0.5) : 0;
     if (scaled < 1e12 && fabs((double)(int64_t)rounded - scaled) < 0.499)
-        write_scaled(out, value < 0 && rounded, rounded, digits);
+        write_scaled(out, value < 0 && rounded, rounded, digits, (uint64_t)powers[digits]);
     else
         buffer_format(out, "%.*f", digits, value);
 }
@@ -184,14 +178,23 @@ static int significant_digits(const struct cell *cell, const struct unit *unit, 
     return digits;
 }
 
+static bool stays_whole(const struct table_column *column)
+{
+    return (!column->unit || column->unit->scale == 1) && (column->digits < 0 || column->digits_are_final) &&
+           column->quantity != QUANTITY_PERCENT;
+}
+
+bool unit_keeps_integers(const struct table_column *column)
+{
+    return stays_whole(column) && column->quantity != QUANTITY_ADDRESS && !column->is_size_bin;
+}
+
 void unit_write_number(struct buffer *out, const struct table_column *column, const struct cell *cell)
 {
     const struct unit *unit = column->unit;
     int64_t scale = unit ? unit->scale : 1;
     int digits = column->digits >= 0 ? column->digits : unit ? unit->digits : -1;
-    bool stays_whole = scale == 1 && (column->digits < 0 || column->digits_are_final) &&
-                       column->quantity != QUANTITY_PERCENT;
-    if (stays_whole && column->digits < 0 && column->quantity == QUANTITY_RATE)
+    if (stays_whole(column) && column->digits < 0 && column->quantity == QUANTITY_RATE)
         digits = 0;
     if (column->keeps_significance && !column->digits_are_final && digits >= 0 && (scale > 1 || !unit))
         digits = significant_digits(cell, unit, digits);
@@ -203,9 +206,8 @@ void unit_write_number(struct buffer *out, const struct table_column *column, co
         write_fixed(out, in_unit(cell->real, unit), digits);
     else if (column->quantity == QUANTITY_ADDRESS)
         buffer_format(out, unit_is_hex(column) ? "0x%" PRIX64 : "%" PRIu64, (uint64_t)cell->integer);
-    else if (stays_whole)
-        write_scaled(out, cell->integer < 0,
-                     cell->integer < 0 ? -(uint64_t)cell->integer : (uint64_t)cell->integer, 0);
+    else if (stays_whole(column))
+        write_whole(out, cell->integer);
     else if (cell->integer > -(INT64_C(1) << 48) && cell->integer < INT64_C(1) << 48)
         write_fixed(out, in_unit((double)cell->integer, unit), digits);
     else /* a double would drop nanoseconds */

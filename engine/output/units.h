@@ -24,6 +24,8 @@ const char *unit_time_name(const char *text);
 const struct unit *unit_base(enum quantity quantity);
 
 bool unit_is_hex(const struct table_column *column);
+/* Whether a CELL_INT is written as just its digits. */
+bool unit_keeps_integers(const struct table_column *column);
 
 /* Adds " (ms)", " (MB/s)", " (%)", or nothing. */
 void unit_write_suffix(struct buffer *out, const struct table_column *column);

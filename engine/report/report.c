@@ -29,6 +29,7 @@ void report_free(struct report *report)
 {
     if (!report)
         return;
+    result_free(&report->result);
     host_close(&report->host);
     dictionary_free(&report->own_texts);
     free(report);

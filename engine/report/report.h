@@ -13,6 +13,7 @@ struct report_options {
     struct filter_options filters;
 };
 
+struct printer;
 struct report;
 struct sql_connection;
 
@@ -38,6 +39,8 @@ const char *report_essential_name(const struct report *report);
 bool report_run(struct report *report, struct store *store, struct error *err);
 /* Sets `cells` to the next row, valid until the next call, or to NULL after the last. */
 bool report_next_row(struct report *report, const struct cell **cells, struct error *err);
+/* In place of that, gives the printer every row, or as many as its reader takes. */
+bool report_print(struct report *report, struct printer *printer, struct error *err);
 /* Where in its SQL a query that has failed went wrong, or -1. */
 int report_sql_error_offset(const struct report *report);
 

@@ -3,15 +3,16 @@
 #define GPUAN_REPORT_REPORT_STATE_H
 
 #include "engine/lua/host.h"
+#include "engine/report/listing.h"
 #include "engine/report/report.h"
 
 /* The rows of a finished run. */
 struct result {
     sqlite3_stmt *statement; /* or else a frame */
     bool has_row, is_typed;
-    const struct frame *frame;
-    struct column **columns; /* the frame's, in the order declared */
-    const char **sources;    /* for each column, its name in the frame */
+    struct listing listing; /* the frame's columns, in the order declared */
+    struct speller *spellers;
+    const char **sources; /* for each column, its name in the frame */
     int64_t *batches;
     size_t next_row;
     struct cell *cells;
@@ -40,6 +41,7 @@ void report_push_call(lua_State *lua, const char *module, const char *function);
 
 /* Takes the two values on top of the stack, rows and their checked columns, as the report's result. */
 void result_take(lua_State *lua);
+void result_free(struct result *result);
 /* column_fault(column): the field of a declared column that is wrong, and why; or nothing */
 int result_column_fault(lua_State *lua);
 

@@ -99,6 +99,22 @@ static enum cell_type declared_type(sqlite3_stmt *statement, int index)
     return name && strcmp(name, "REAL") == 0 ? CELL_REAL : CELL_NULL;
 }
 
+/* Returns the column as the frame has it. A spelled one stays so, and its texts are never stored. */
+static const struct column *list_column(lua_State *lua, struct result *result, const struct frame *frame,
+                                        size_t index)
+{
+    const struct column *column = frame_find(frame, result->sources[index]);
+    const struct spelled *spelled = column ? spelled_of(column) : NULL;
+    if (!spelled)
+        return result->listing.columns[index] = table_load(lua, frame, result->sources[index]);
+    struct error err;
+    if (!column_prepare(spelled->codes, &err))
+        host_raise(lua, &err);
+    result->listing.columns[index] = spelled->codes;
+    result->listing.spellings[index] = spelled->spelling;
+    return column;
+}
+
 static void accept_rows(lua_State *lua, struct report *report, struct table_column *declared)
 {
     struct result *result = &report->result;
@@ -114,12 +130,15 @@ static void accept_rows(lua_State *lua, struct report *report, struct table_colu
             declared[i].source_type = declared_type(result->statement, (int)i);
         return;
     }
-    result->frame = table_keep(lua, -1);
-    result->columns = pool_zeroed(pool, count, sizeof(struct column *));
+    const struct frame *frame = table_keep(lua, -1);
+    result->listing = (struct listing){.rows = frame->rows,
+                                       .count = count,
+                                       .columns = pool_zeroed(pool, count, sizeof(struct column *)),
+                                       .spellings = pool_zeroed(pool, count, sizeof(struct spelling *)),
+                                       .texts = report->host.space.texts};
     result->batches = pool_zeroed(pool, count * BATCH_ROWS, sizeof *result->batches);
     for (size_t i = 0; i < count; i++) {
-        const struct column *column = result->columns[i] =
-            table_load(lua, result->frame, report->result.sources[i]);
+        const struct column *column = list_column(lua, result, frame, i);
         if (result->is_typed && column->type == TYPE_TEXT && column->low <= column->high &&
             report->head.columns[i].quantity != QUANTITY_TEXT)
             host_fail(lua, TEXT_IN_NUMBERS, report->head.columns[i].name);
@@ -128,6 +147,12 @@ static void accept_rows(lua_State *lua, struct report *report, struct table_colu
         else if (column->type == TYPE_TEXT && !result->is_typed)
             declared[i].source_type = CELL_TEXT;
     }
+    result->spellers = listing_new_spellers(&result->listing);
+}
+
+void result_free(struct result *result)
+{
+    listing_free_spellers(&result->listing, result->spellers);
 }
 
 void result_take(lua_State *lua)
@@ -151,36 +176,44 @@ static bool next_statement_row(struct report *report, const struct cell **cells,
            (ok || error_prefix(err, "%s", report->host.blame));
 }
 
-static struct cell cell_of(const struct dictionary *texts, enum value_type type, int64_t value)
-{
-    if (value == VALUE_NULL)
-        return (struct cell){.type = CELL_NULL};
-    if (type == TYPE_INT)
-        return (struct cell){.type = CELL_INT, .integer = value};
-    if (type == TYPE_REAL)
-        return (struct cell){.type = CELL_REAL, .real = real_decode(value)};
-    return (struct cell){.type = CELL_TEXT,
-                         .text_key = (uint32_t)value + 1,
-                         .size = texts->entries[value].size,
-                         .text = texts->entries[value].text};
-}
-
 bool report_next_row(struct report *report, const struct cell **cells, struct error *err)
 {
     struct result *result = &report->result;
     if (result->statement)
         return next_statement_row(report, cells, err);
-    size_t row = result->next_row;
-    *cells = row < result->frame->rows ? result->cells : NULL;
+    const struct listing *listing = &result->listing;
+    size_t row = result->next_row, at = row % BATCH_ROWS;
+    *cells = row < listing->rows ? result->cells : NULL;
     if (!*cells)
         return true;
-    for (size_t i = 0; i < report->head.column_count; i++) {
-        int64_t *batch = result->batches + i * BATCH_ROWS;
-        if (row % BATCH_ROWS == 0)
-            column_read(result->columns[i], row, batch_size(row, result->frame->rows), batch);
-        result->cells[i] =
-            cell_of(report->host.space.texts, result->columns[i]->type, batch[row % BATCH_ROWS]);
+    size_t count = batch_size(row - at, listing->rows);
+    if (!at)
+        columns_read(listing->columns, listing->count, row, count, result->batches);
+    for (size_t i = 0; i < listing->count; i++) {
+        int64_t value = result->batches[i * count + at];
+        result->cells[i] = listing_cell(listing, result->spellers, i, value);
+        if (result->cells[i].type == CELL_TEXT && !listing->spellings[i])
+            result->cells[i].text_key = (uint32_t)value + 1;
     }
     result->next_row++;
     return true;
+}
+
+bool report_print(struct report *report, struct printer *printer, struct error *err)
+{
+    const struct listing *listing = &report->result.listing;
+    bool is_long = listing->rows >= LISTING_LEAST_ROWS && printer->count == listing->count;
+    if (is_long && printer->rows_to_measure >= LISTING_LEAST_ROWS)
+        listing_lay_out(listing, printer,
+                        printer->rows_to_measure < listing->rows ? printer->rows_to_measure : listing->rows);
+    while (!is_long || !printer->fields) {
+        const struct cell *cells;
+        if (!report_next_row(report, &cells, err))
+            return false;
+        if (!cells || printer->reader_left)
+            return true;
+        if (!printer_row(printer, cells, err))
+            return false;
+    }
+    return listing_print(listing, printer, report->result.next_row, err);
 }

@@ -5,6 +5,7 @@
 #include "engine/table/column_writer.h"
 #include "engine/table/formula.h"
 #include "engine/table/scan.h"
+#include "engine/table/spelled.h"
 
 /* A recipe dearer than this is stored, which also bounds the stack and time that reading takes. */
 enum { MAX_COST = 48 };
@@ -201,6 +202,8 @@ static struct column *make_recipe_ready(struct column *column)
 
 struct column *column_lookup(struct workspace *space, struct column *rows, struct column *target)
 {
+    if (spelled_of(target))
+        return spelled_lookup(space, rows, spelled_of(target));
     struct column *column = make(space, FORM_LOOKUP, target->type, rows->rows);
     column->lookup.rows = rows;
     column->lookup.target = target;

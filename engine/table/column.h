@@ -177,6 +177,9 @@ static inline uint64_t column_spread(const struct column *column)
 
 /* `count` is at most BATCH_ROWS. */
 void column_read(const struct column *column, size_t first, size_t count, int64_t *out);
+/* The same for several columns, whose values go end to end in `out`. Faster than one by one. */
+void columns_read(const struct column *const *columns, size_t column_count, size_t first, size_t count,
+                  int64_t *out);
 /* `rows` and `out` may be one array. A row that doesn't exist reads as NULL. */
 void column_gather(const struct column *column, const int64_t *rows, size_t count, int64_t *out);
 

@@ -50,10 +50,11 @@ static bool order_depth_first(struct tree *tree)
         *first = (uint32_t)i;
     }
     size_t count = 0;
-    while (row != TREE_NO_ROW) {
+    for (size_t depth = 1; row != TREE_NO_ROW; depth++) {
         tree->order[count++] = row;
+        tree->height = depth > tree->height ? depth : tree->height;
         uint32_t next = first_child[row];
-        for (; next == TREE_NO_ROW && row != TREE_NO_ROW; row = tree->parents[row])
+        for (; next == TREE_NO_ROW && row != TREE_NO_ROW; row = tree->parents[row], depth--)
             next = next_sibling[row];
         row = next;
     }
@@ -101,7 +102,7 @@ enum tree_fault tree_new(struct workspace *space, struct column *ids, struct col
             group_match(space, &(struct keys){{parent_ids}, 1, rows}, &(struct keys){{ids}, 1, rows});
         parents = column_formula(space, matches, OP_IF, parent_ids);
     }
-    *tree = (struct tree){rows, pool_zeroed(&space->pool, rows, sizeof *tree->parents),
+    *tree = (struct tree){rows, 0, pool_zeroed(&space->pool, rows, sizeof *tree->parents),
                           pool_zeroed(&space->pool, rows, sizeof *tree->order)};
     int64_t batch[BATCH_ROWS];
     for (size_t at = 0; at < rows; at++) {

@@ -8,6 +8,7 @@
 
 struct tree {
     size_t rows;
+    size_t height;     /* the rows of the longest path from a root */
     uint32_t *parents; /* TREE_NO_ROW for a root */
     uint32_t *order;   /* depth first, each row before those beneath it */
 };

@@ -71,13 +71,7 @@ end
 ---@param ranges gpuan.Table
 ---@return gpuan.Table
 function nvtx.with_stacks(ranges)
-  local stacks = {}
-  ranges = ranges:sort("start_ns", "-duration_ns", "depth", "label")
-  return ranges:derive("stack", { "id", "parent_id", "children" }, function(id, parent, children)
-    local stack = (stacks[parent or -1] or "") .. ":" .. id
-    stacks[id] = children > 0 and stack or nil
-    return stack
-  end)
+  return ranges:sort("start_ns", "-duration_ns", "depth", "label"):path { as = "stack", before = ":" }
 end
 
 ---Calls an interval method on operations' launch calls and the ranges of the launching thread.
