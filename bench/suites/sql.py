@@ -18,7 +18,7 @@ LONGEST = "ORDER BY total DESC"
 NAMED = f"{KERNELS} k JOIN StringIds s ON s.id = k.shortName"
 DEMANGLED = f"{KERNELS} k JOIN StringIds s ON k.demangledName = s.id"
 NAMED_CALLS = f"{CALLS} k JOIN StringIds s ON s.id = k.nameId"
-SAMPLE = 20  # kernels for which the shell, which has no index, is given a join on time
+SAMPLE = 10  # kernels for which the shell, which has no index, is given a join on time
 
 
 def groupings(first: int, last: int) -> dict[str, str]:
@@ -61,6 +61,7 @@ def joins_on_time(kernels: str) -> dict[str, str]:
     return {
         "`LEFT JOIN NVTX_EVENTS` on containment": f"{ranges} AND n.start <= k.start AND k.end <= n.end",
         "The same, `OR n.end IS NULL`": f"{ranges} AND n.start <= k.start AND (k.end <= n.end OR n.end IS NULL)",
+        "The same, by `coalesce()`": f"{ranges} AND n.start <= k.start AND k.end <= coalesce(n.end, 1e18)",
         "Next on the stream, by `min()`": f"SELECT sum((SELECT min(b.start) {later}) - k.end) FROM {kernels} k",
         "The same, by `LIMIT 1`": f"SELECT sum((SELECT b.start {later} ORDER BY 1 LIMIT 1) - k.end) FROM {kernels} k",
     }

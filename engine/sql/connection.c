@@ -200,14 +200,30 @@ static bool is_needless(const struct sql_connection *connection, const char *sql
             (strstr(message, " may not be dropped") && strcasestr(sql, "EXISTS")));
 }
 
+/* A column without an alias is named after its text, so a change there is not kept. */
+static void speed_up(struct sql_connection *connection, sqlite3_stmt **statement)
+{
+    char *sql = *statement ? sql_spell_out_open_ranges(sqlite3_sql(*statement)) : NULL;
+    sqlite3_stmt *faster = NULL;
+    bool is_alike = sql && sqlite3_prepare_v2(connection->db, sql, -1, &faster, NULL) == SQLITE_OK;
+    for (int i = 0; is_alike && i < sqlite3_column_count(faster); i++)
+        is_alike = sqlite3_stricmp(sqlite3_column_name(faster, i), sqlite3_column_name(*statement, i)) == 0;
+    sqlite3_finalize(is_alike ? *statement : faster);
+    if (is_alike)
+        *statement = faster;
+    free(sql);
+}
+
 static bool compile(struct sql_connection *connection, const char *sql, sqlite3_stmt **statement,
                     const char **rest)
 {
     static const char nothing[] = "DROP INDEX IF EXISTS temp.\"\"";
     if (!nsys_checks_begin(connection, sql))
         return false;
-    if (sqlite3_prepare_v2(connection->db, sql, -1, statement, rest) == SQLITE_OK)
+    if (sqlite3_prepare_v2(connection->db, sql, -1, statement, rest) == SQLITE_OK) {
+        speed_up(connection, statement);
         return true;
+    }
     return is_needless(connection, sql) &&
            sqlite3_prepare_v2(connection->db, nothing, -1, statement, rest) == SQLITE_OK;
 }

@@ -132,6 +132,10 @@ const char *table_name(const struct sql_connection *connection, int number);
 /* Fills in what follows from the table's number. `fields` is the caller's to free. */
 void table_lay_out(struct frame_table *table);
 
+/* open_ranges.c: a statement that gives the same rows sooner, for the caller to free; or NULL. `sql` is
+ * valid. */
+char *sql_spell_out_open_ranges(const char *sql);
+
 /* permissions.c: SQLite's authorizer, whose context is the connection. */
 int sql_authorize(void *context, int action, const char *first, const char *second, const char *database,
                   const char *trigger);

@@ -330,6 +330,10 @@ def test_lookups_read_only_the_neighbours(gpuan, path):
 OPEN_OR_LONG_ENOUGH = [
     "(a.end <= b.end OR b.end IS NULL)",
     "(b.end IS NULL OR b.end > a.end)",
+    "a.end <= coalesce(b.end, 1e18)",
+    "a.end < COALESCE(b.end, (SELECT 20000 WHERE ')' <> ''), 0) /* ( */ AND b.eventType = 59",
+    'ifnull(b."end", NULL) >= a.[end]',
+    "(a.start BETWEEN b.start AND coalesce(b.end, b.start + 500))",
 ]
 
 
@@ -348,6 +352,18 @@ def test_containment_in_ranges_that_may_be_open(gpuan, path, term):
         assert run_all(gpuan, path, statements) == [db.execute(sql).fetchall() for sql in statements]
     plans = run_all(gpuan, path, [f"EXPLAIN QUERY PLAN {sql}" for sql in statements])
     assert all("MULTI-INDEX OR" in str(plan) for plan in plans), plans
+
+
+def test_look_alikes_of_open_ranges_keep_their_meaning(gpuan, path):
+    term = "a.end <= coalesce(b.end, 0)"
+    terms = [f"{term} + 40", f"{term} = 0", f"NOT ({term})", f"({term}) IS NULL", f"-40 + {term}", f"{term} OR 1"]
+    terms += [f"length('AND {term} AND') = 35", "coalesce(b.end, 0) >= a.end - 40", "a.end >= coalesce(b.end, 0)"]
+    join = f"SELECT count(b.start) FROM {CALLS} a LEFT JOIN NVTX_EVENTS b ON b.eventType = 59 AND"
+    statements = [f"{join} {term}" for term in terms]
+    with closing(sqlite3.connect(write_tangle(path, 0))) as db:
+        assert run_all(gpuan, path, statements) == [db.execute(sql).fetchall() for sql in statements]
+    column = f"(SELECT count(*) FROM NVTX_EVENTS b WHERE {term})"
+    assert column in gpuan.run("query", "-f", "csv", path, f"SELECT {column} FROM {CALLS} a LIMIT 1").out
 
 
 @pytest.mark.parametrize("name", ["gtx1060_concurrent", "gb200_graph_nodes", "t4_cupy"])
