@@ -18,7 +18,7 @@ local gathering = {}
 ---@field gpus? string for a comparison: the names of those used
 ---@field gpu_count? integer for configurations: those that ran work
 ---@field operations? integer for configurations: kernels, copies and all other GPU work
----@field rank? integer for configurations: that of a capture of one rank
+---@field rank? integer for configurations and runs: that of a capture of one rank
 
 ---@param sample gpuan.Sample
 local function describe_work(sample)
@@ -60,6 +60,10 @@ function gathering.give(loaded, combination)
     describe_job(sample)
   elseif import("report/filters").is_per_step() then
     sample.rows = import("present/per_step").divide(sample.rows, sample.columns)
+  end
+  if combination == "runs" then
+    local ranks = native.view("processes"):where("rank"):group { by = "rank" }
+    sample.rank = #ranks == 1 and ranks:get(1, "rank") or nil
   end
   return sample
 end

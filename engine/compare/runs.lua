@@ -101,11 +101,24 @@ local function are_largest_first(samples, name)
   return true
 end
 
+---The ranks of one job give a mean and an interval that look like those of repeats.
+---@param samples gpuan.Sample[]
+local function warn_of_ranks(samples)
+  local first = samples[1]
+  for _, other in ipairs(samples) do
+    if first.rank and other.rank and other.rank ~= first.rank then
+      local format = "--runs takes %s and %s for repeats, but they are ranks %d and %d; name a folder for each run"
+      return native.remark(format:format(first.source, other.source, first.rank, other.rank), "warning")
+    end
+  end
+end
+
 ---@param samples gpuan.Sample[]
 ---@param loaded gpuan.LoadedReport
 ---@return gpuan.Table rows
 ---@return gpuan.CheckedColumns columns
 function runs.combine(samples, loaded)
+  warn_of_ranks(samples)
   local given = samples[1].columns
   local main = roles.main_figure(given)
   local is_sorted = main and are_largest_first(samples, main.from)

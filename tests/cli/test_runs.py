@@ -1,10 +1,12 @@
 """--runs: means, deviations and confidence intervals."""
 
 import math
+import shutil
 import statistics
 
 import pytest
 from captures import write_kernels
+from conftest import REPOSITORY
 from iterations import write_loop
 from lua_reports import write
 from report_rows import cells
@@ -49,3 +51,11 @@ def test_each_folder_is_a_run_of_several_ranks_whose_pids_differ(gpuan):
     assert cells(result, "Runs", "Count", "Count SD") == [(2, 1, 0), (2, 2, 0)]
     assert "PID" not in result.rows[0]
     assert "not a summary" in gpuan.run("stats", "-r", "gputrace", "--runs", "run0", "run1", status=2).error_line
+
+
+def test_ranks_that_are_taken_for_runs_get_a_warning(gpuan):
+    shutil.copytree(REPOSITORY / "examples/paper/captures/gpus2", gpuan.folder, dirs_exist_ok=True)
+    runs = ["stats", "-q", "-r", "gpukernsum", "--runs"]
+    assert "are ranks 0 and 1; name a folder for each run" in gpuan.run(*runs, "run1").err
+    assert gpuan.run(*runs, "run1", "run2").err == ""
+    assert gpuan.run(*runs, "run1/rank1.json.gz", "run2/rank1.json.gz").err == ""
