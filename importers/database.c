@@ -159,7 +159,7 @@ static bool forbid_generated_columns(struct database *database)
     return !database->has_failed;
 }
 
-static bool begin_reading(struct database *database, bool has_log)
+static bool begin_reading(struct database *database)
 {
     sqlite3 *db = database->db;
     static const struct {
@@ -177,10 +177,20 @@ static bool begin_reading(struct database *database, bool has_log)
     sqlite3_limit(db, SQLITE_LIMIT_SQL_LENGTH, MAX_STATEMENT_BYTES);
     sqlite3_progress_handler(db, STEPS_A_CHECK, must_stop, database);
     sqlite3_busy_timeout(db, BUSY_WAIT_MS);
-    if (has_log && sqlite3_exec(db, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL) != SQLITE_OK)
+    if (database->has_log &&
+        sqlite3_exec(db, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL) != SQLITE_OK)
         return false;
     return sqlite3_exec(db, "PRAGMA cell_size_check = ON; BEGIN; SELECT 1 FROM sqlite_master LIMIT 1", NULL,
                         NULL, NULL) == SQLITE_OK;
+}
+
+static bool open_uri(struct database *database)
+{
+    int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
+    database->work_left = database->work_allowed;
+    return (sqlite3_open_v2(database->uri, &database->db, flags, NULL) == SQLITE_OK &&
+            begin_reading(database)) ||
+           database_fail(database, "list of tables");
 }
 
 static bool connect_to(struct database *database, const char *path)
@@ -194,14 +204,10 @@ static bool connect_to(struct database *database, const char *path)
         return error_set(&database->failure,
                          "%s: the database is cut short, at byte %" PRIu64 " of %" PRIu64 "; " REMEDY_DAMAGED,
                          input->path, input->files[0].size, promised_size(input));
-    database->work_left = (input->files[0].size + (uint64_t)log_size) * WORK_A_BYTE;
-    char *uri = make_uri(input, path, log_size > 0);
-    bool ok =
-        sqlite3_open_v2(uri, &database->db, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX,
-                        NULL) == SQLITE_OK &&
-        begin_reading(database, log_size > 0);
-    free(uri);
-    return ok || database_fail(database, "list of tables");
+    database->work_allowed = (input->files[0].size + (uint64_t)log_size) * WORK_A_BYTE;
+    database->has_log = log_size > 0;
+    database->uri = make_uri(input, path, database->has_log);
+    return open_uri(database);
 }
 
 static bool open_unguarded(struct database *database, const struct input *input)
@@ -221,9 +227,22 @@ bool database_open(struct database *database, const struct input *input)
     return open_unguarded(database, input) && forbid_generated_columns(database);
 }
 
+/* make_uri would open and close the file, and so drop the first connection's lock. A scan reads each page
+ * once, and is quickest with so few that they stay in the processor's cache. */
+bool database_open_again(struct database *database, const struct database *first)
+{
+    *database = (struct database){.input = first->input,
+                                  .uri = memory_string(first->uri),
+                                  .has_log = first->has_log,
+                                  .work_allowed = first->work_allowed};
+    return open_uri(database) && forbid_generated_columns(database) &&
+           sqlite3_exec(database->db, "PRAGMA cache_size = 16", NULL, NULL, NULL) == SQLITE_OK;
+}
+
 bool database_close(struct database *database, bool ok, struct error *err)
 {
     sqlite3_close(database->db);
+    free(database->uri);
     dictionary_free(&database->generated);
     if (database->has_failed)
         *err = database->failure;
@@ -245,7 +264,8 @@ bool database_step(struct database *database, sqlite3_stmt *query, const char *p
     return status == SQLITE_ROW || (status != SQLITE_DONE && database_fail(database, place));
 }
 
-static bool query_has_row(struct database *database, const char *sql, const char *first, const char *second)
+/* The number in the query's first row, or -1 if it has no rows. */
+static int query_number(struct database *database, const char *sql, const char *first, const char *second)
 {
     static const char place[] = "list of tables";
     sqlite3_stmt *query = NULL;
@@ -254,22 +274,27 @@ static bool query_has_row(struct database *database, const char *sql, const char
                   (!second || sqlite3_bind_text(query, 2, second, -1, SQLITE_STATIC) == SQLITE_OK))
                      ? database_step(database, query, place)
                      : database_fail(database, place);
+    int number = found ? sqlite3_column_int(query, 0) : -1;
     sqlite3_finalize(query);
-    return found;
+    return number;
 }
 
 bool database_has_table(struct database *database, const char *table)
 {
-    return query_has_row(
-        database,
-        "SELECT 1 FROM sqlite_master WHERE type = 'table' AND rootpage > 0 AND name = ? COLLATE NOCASE",
-        table, NULL);
+    static const char sql[] =
+        "SELECT 1 FROM sqlite_master WHERE type = 'table' AND rootpage > 0 AND name = ? COLLATE NOCASE";
+    return query_number(database, sql, table, NULL) > 0;
+}
+
+int database_column_number(struct database *database, const char *table, const char *column)
+{
+    return query_number(database, "SELECT cid FROM pragma_table_xinfo(?) WHERE name = ? COLLATE NOCASE",
+                        table, column);
 }
 
 bool database_has_column(struct database *database, const char *table, const char *column)
 {
-    return query_has_row(database, "SELECT 1 FROM pragma_table_xinfo(?) WHERE name = ? COLLATE NOCASE", table,
-                         column);
+    return database_column_number(database, table, column) >= 0;
 }
 
 bool database_probe(const struct input *input, database_test *is_of_format)

@@ -15,7 +15,9 @@
 struct database {
     sqlite3 *db;
     const struct input *input;
-    uint64_t work_left;
+    char *uri;
+    bool has_log;
+    uint64_t work_allowed, work_left;
     struct dictionary generated; /* "table.column", in lower case */
     bool has_failed;
     struct error failure;
@@ -29,6 +31,9 @@ uint32_t database_user_version(const struct input *input);
 /* Opens the input read-only, inside one read transaction, and creates no file beside it. Close it even if
  * this fails. */
 bool database_open(struct database *database, const struct input *input);
+/* Opens a second connection, for scanning on another thread while `first` is in use. Close it even if this
+ * fails. */
+bool database_open_again(struct database *database, const struct database *first);
 /* Returns `ok`, unless anything has failed since it was opened; `err` then says what. */
 bool database_close(struct database *database, bool ok, struct error *err);
 
@@ -42,6 +47,8 @@ bool database_confirm(struct database *database, database_test *is_of_format, st
 /* Only ordinary tables count. Names are compared as SQL does, without regard to case. */
 bool database_has_table(struct database *database, const char *table);
 bool database_has_column(struct database *database, const char *table, const char *column);
+/* Its place among the table's columns, from 0; or -1 if there is none. */
+int database_column_number(struct database *database, const char *table, const char *column);
 
 /* NULL on failure, and also, with no failure, if the file lacks a table or column that `sql` names. */
 sqlite3_stmt *database_prepare(struct database *database, const char *sql, const char *place);

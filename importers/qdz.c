@@ -2,25 +2,39 @@
 #include "importers/importer.h"
 
 #include "engine/base/memory.h"
+#include "engine/base/threads.h"
 #include "importers/qdz_index.h"
 #include "importers/qdz_observed.h"
 #include "importers/qdz_open_ranges.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 /* How far into a file that has lost its start the probe looks for a header. */
 enum { PROBE_BYTES = 4 << 20 };
 
+/* Fewer events than this take less time than starting threads for them. */
+enum { EVENTS_WORTH_THREADS = 50000 };
+
+/* A block on its way from the thread that reads it to the one that has the sink. */
+struct read_block {
+    struct qdz_decoder *decoder;
+    enum qdz_status status;
+    struct error failure; /* for any status but QDZ_OK and QDZ_DAMAGED */
+};
+
 struct import {
     struct sink *sink;
+    struct error *err;
     struct qdz_index index;
-    struct qdz_decoder *decoder;
     struct qdz_open_ranges open_ranges;
     struct qdz_observed observed;
     struct qdz_loss bad_payloads[EVENT_KIND_COUNT];
-    const struct input_file *open_file;
-    int fd;
+    size_t *wanted; /* the entries to import, in order */
+    struct read_block *slots;
+    uint64_t events_done, events_wanted;
+    int64_t *own_values[EVENT_MAX_FIELDS]; /* see give_own_values */
 };
 
 /* These formats can hold a capture's bytes unchanged, which does not make them captures. */
@@ -75,40 +89,57 @@ static int64_t intern_row_in_sink(void *sink, enum event_kind kind, const union 
     return sink_intern(sink, kind, row);
 }
 
-static void move_to_origin(const struct qdz_index *index, const struct qdz_entry *entry, union event *event)
+/* Gives each event a value of its own for the field, so that it can be changed. */
+static void give_own_values(struct import *import, struct event_batch *batch, size_t field)
 {
-    const struct event_type *type = &event_types[entry->kind];
-    for (size_t i = 0; i < type->field_count; i++) {
-        if (type->fields[i].type != FIELD_TIME)
-            continue;
-        bool untimed = type->class == CLASS_CUPTI && event->field[i] == 0 &&
-                       event->field[event_field_by_type(entry->kind, FIELD_DURATION)] == 0;
+    if (batch->fields[field].values && !batch->fields[field].index)
+        return;
+    if (!import->own_values[field])
+        import->own_values[field] = memory_resize(NULL, QDZ_MAX_EVENTS, sizeof(int64_t));
+    for (size_t i = 0; i < batch->count; i++)
+        import->own_values[field][i] = batch_field_at(&batch->fields[field], i);
+    batch->fields[field] = (struct batch_field){import->own_values[field], NULL, batch->count};
+}
+
+static void move_to_origin(struct import *import, const struct qdz_entry *entry, struct event_batch *batch)
+{
+    int time = event_field_by_type(batch->kind, FIELD_TIME);
+    int duration = event_field_by_type(batch->kind, FIELD_DURATION);
+    if (time < 0)
+        return;
+    give_own_values(import, batch, (size_t)time);
+    int64_t *times = batch->fields[time].values;
+    for (size_t i = 0; i < batch->count; i++) {
+        bool untimed = times[i] == 0 && event_types[batch->kind].class == CLASS_CUPTI &&
+                       batch_field_at(&batch->fields[duration], i) == 0;
         if (!untimed)
-            event->field[i] = qdz_index_time(index, &entry->block.header, event->field[i]);
+            times[i] = qdz_index_time(&import->index, &entry->block.header, times[i]);
     }
 }
 
 /* Interleaves the instances' scopes, so that no two share one. */
-static bool separate_processes(const struct import *import, const struct qdz_entry *entry, union event *event,
-                               struct error *err)
+static bool separate_processes(struct import *import, const struct qdz_entry *entry,
+                               struct event_batch *batch)
 {
-    const struct qdz_index *index = &import->index;
-    const struct event_type *type = &event_types[entry->kind];
-    for (size_t i = 0; i < type->field_count; i++) {
-        if (type->fields[i].type != FIELD_PROCESS)
-            continue;
-        int64_t process = event->field[i] == VALUE_NULL ? 0 : event->field[i];
+    int field = event_field_by_type(batch->kind, FIELD_PROCESS);
+    if (field < 0)
+        return true;
+    const struct batch_field *processes = &batch->fields[field];
+    if (qdz_is_observer(entry) || !processes->values)
+        give_own_values(import, batch, (size_t)field);
+    bool has_time = event_types[batch->kind].fields[0].type == FIELD_TIME;
+    for (size_t i = 0; i < processes->rows; i++) {
+        int64_t process = processes->values[i] == VALUE_NULL ? 0 : processes->values[i];
         size_t instance = entry->instance;
         if (qdz_is_observer(entry))
-            instance =
-                qdz_observed_instance(&import->observed, entry, process,
-                                      type->fields[0].type == FIELD_TIME ? event->field[0] : VALUE_NULL);
-        uint64_t scope = (uint64_t)process_scope(process) * index->instance_count + instance;
+            instance = qdz_observed_instance(&import->observed, entry, process,
+                                             has_time ? batch_field_at(&batch->fields[0], i) : VALUE_NULL);
+        uint64_t scope = (uint64_t)process_scope(process) * import->index.instance_count + instance;
         if (scope > INT32_MAX)
-            return error_set(err,
+            return error_set(import->err,
                              "%s: joins too many captures to tell their processes apart; read them singly",
                              entry->file->path);
-        event->field[i] = process_key((uint32_t)scope, process_pid(process));
+        processes->values[i] = process_key((uint32_t)scope, process_pid(process));
     }
     return true;
 }
@@ -130,102 +161,131 @@ static bool is_wanted(const struct import *import, const struct qdz_entry *entry
            (!holds_open_ranges(entry) || from_last_open_set(&import->index, entry));
 }
 
-static bool send_events(struct import *import, const struct qdz_entry *entry, struct error *err)
+static bool send_events(struct import *import, const struct qdz_entry *entry, struct event_batch *batch)
 {
     const struct qdz_index *index = &import->index;
-    bool is_shifted = qdz_index_time(index, &entry->block.header, 0) != 0,
-         is_joined = index->instance_count > 1;
+    if (qdz_index_time(index, &entry->block.header, 0) != 0)
+        move_to_origin(import, entry, batch);
+    if (index->instance_count > 1 && !separate_processes(import, entry, batch))
+        return false;
     bool are_open = holds_open_ranges(entry);
-    bool may_close = entry->kind == EVENT_RANGE && !are_open && from_last_open_set(index, entry);
-    union event adjusted = event_unknown;
-    for (const union event *event; (event = qdz_decoder_next(import->decoder));) {
-        if (is_shifted || is_joined) {
-            event_copy(entry->kind, &adjusted, event);
-            event = &adjusted;
-        }
-        if (is_shifted)
-            move_to_origin(index, entry, &adjusted);
-        if (is_joined && !separate_processes(import, entry, &adjusted, err))
-            return false;
-        if (may_close)
-            qdz_open_ranges_close(&import->open_ranges, event);
+    bool may_close =
+        entry->kind == EVENT_RANGE && import->open_ranges.count && from_last_open_set(index, entry);
+    union event range = event_unknown;
+    for (size_t i = 0; (are_open || may_close) && i < batch->count; i++) {
+        event_batch_read(batch, i, &range);
         if (are_open)
-            qdz_open_ranges_add(&import->open_ranges, event);
-        else if (!sink_event(import->sink, entry->kind, event, err))
-            return false;
+            qdz_open_ranges_add(&import->open_ranges, &range);
+        else
+            qdz_open_ranges_close(&import->open_ranges, &range);
     }
-    return true;
+    return are_open || sink_batch(import->sink, batch, import->err);
 }
 
-static bool open_file_of(struct import *import, const struct qdz_entry *entry, struct error *err)
+/* Uses nothing of the sink's, so any thread can do it. */
+static void read_block(struct sink *sink, const struct qdz_entry *entry, struct read_block *read)
 {
-    if (import->open_file != entry->file) {
-        if (import->fd >= 0)
-            close(import->fd);
-        import->open_file = entry->file;
-        import->fd = qdz_file_open(entry->file, err);
-    }
-    return import->fd >= 0;
+    if (!read->decoder && (read->decoder = qdz_decoder_new(intern_in_sink, sink)))
+        qdz_decoder_keep_references(read->decoder, intern_row_in_sink);
+    read->status = QDZ_READ_FAILED;
+    int fd = qdz_file_open(entry->file, &read->failure);
+    if (fd < 0)
+        return;
+    read->status = read->decoder ? qdz_decoder_read(read->decoder, fd, &entry->block) : QDZ_NO_MEMORY;
+    if (read->status != QDZ_OK && read->status != QDZ_DAMAGED)
+        (void)qdz_file_failure(entry->file, &entry->block, read->status, &read->failure);
+    close(fd);
 }
 
-/* A block that cannot be read is reported when it is imported. */
-static bool find_observed(struct import *import, struct error *err)
+static bool is_whole_or_damaged(const struct read_block *read, struct error *err)
+{
+    if (read->status == QDZ_OK || read->status == QDZ_DAMAGED)
+        return true;
+    *err = read->failure;
+    return false;
+}
+
+/* A damaged block is reported when it is imported. */
+static bool find_observed(struct import *import)
 {
     const struct qdz_entry *entries = import->index.entries, *end = entries + import->index.entry_count;
-    bool has_observer = false;
+    struct read_block read = {0};
+    bool has_observer = false, ok = true;
     for (const struct qdz_entry *entry = entries; entry < end; entry++)
         has_observer |= qdz_is_observer(entry);
-    for (const struct qdz_entry *entry = entries; has_observer && entry < end; entry++) {
+    for (const struct qdz_entry *entry = entries; ok && has_observer && entry < end; entry++) {
         if (entry->kind != EVENT_PROCESS_INFO)
             continue;
-        if (!open_file_of(import, entry, err))
-            return false;
-        if (qdz_decoder_load(import->decoder, import->fd, &entry->block) != QDZ_OK)
+        read_block(import->sink, entry, &read);
+        ok = is_whole_or_damaged(&read, import->err);
+        if (read.status != QDZ_OK)
             continue;
-        for (const union event *event; (event = qdz_decoder_next(import->decoder));)
+        qdz_decoder_intern(read.decoder);
+        for (const union event *event; (event = qdz_decoder_next(read.decoder));)
             qdz_observed_add(&import->observed, &import->index, entry, &event->process_info);
     }
+    qdz_decoder_free(read.decoder);
     qdz_observed_settle(&import->observed);
-    return true;
+    return ok;
 }
 
-static bool import_block(struct import *import, const struct qdz_entry *entry, struct error *err)
+static void read_wanted(void *context, size_t task, size_t slot)
 {
-    if (!open_file_of(import, entry, err))
+    const struct import *import = context;
+    read_block(import->sink, &import->index.entries[import->wanted[task]], &import->slots[slot]);
+}
+
+static bool send_wanted(void *context, size_t task, size_t slot)
+{
+    struct import *import = context;
+    const struct qdz_entry *entry = &import->index.entries[import->wanted[task]];
+    const struct read_block *read = &import->slots[slot];
+    if (!is_whole_or_damaged(read, import->err))
         return false;
-    enum qdz_status status = qdz_decoder_load(import->decoder, import->fd, &entry->block);
-    if (status == QDZ_OK)
-        return send_events(import, entry, err);
-    if (status != QDZ_DAMAGED)
-        return qdz_file_failure(entry->file, &entry->block, status, err);
+    import->events_done += entry->block.header.event_count;
+    sink_progress(import->sink, import->events_done, import->events_wanted);
+    if (read->status == QDZ_OK)
+        return send_events(import, entry, qdz_decoder_intern(read->decoder));
     qdz_loss_add(&import->bad_payloads[entry->kind], entry->file, &entry->block,
                  entry->block.header.event_count);
     return true;
 }
 
-static bool import_blocks(struct import *import, struct error *err)
+/* Observers come first, so that the names which a process gave itself replace theirs. */
+static size_t list_wanted(struct import *import)
 {
-    const struct qdz_entry *entries = import->index.entries, *end = entries + import->index.entry_count;
-    uint64_t done = 0, total = 0;
-    for (const struct qdz_entry *entry = entries; entry < end; entry++)
-        total += is_wanted(import, entry) ? entry->block.header.event_count : 0;
-    /* Observers come first, so that the names which a process gave itself replace theirs. */
+    size_t count = 0;
+    import->wanted = memory_zeroed(import->index.entry_count, sizeof *import->wanted);
     for (int observers = 1; observers >= 0; observers--) {
-        for (const struct qdz_entry *entry = entries; entry < end; entry++) {
+        for (size_t i = 0; i < import->index.entry_count; i++) {
+            const struct qdz_entry *entry = &import->index.entries[i];
             if (!is_wanted(import, entry) || qdz_is_observer(entry) != observers)
                 continue;
-            if (!import_block(import, entry, err))
-                return false;
-            done += entry->block.header.event_count;
-            if (total)
-                sink_progress(import->sink, done, total);
+            import->wanted[count++] = i;
+            import->events_wanted += entry->block.header.event_count;
         }
     }
+    return count;
+}
+
+static bool import_blocks(struct import *import)
+{
+    size_t count = list_wanted(import), slot_count = threads_slots(count);
+    import->slots = memory_zeroed(slot_count, sizeof *import->slots);
+    bool is_large = import->events_wanted >= EVENTS_WORTH_THREADS;
+    bool ok = !is_large || threads_in_order(count, read_wanted, send_wanted, import);
+    for (size_t task = 0; ok && !is_large && task < count; task++) {
+        read_wanted(import, task, 0);
+        ok = send_wanted(import, task, 0);
+    }
+    for (size_t i = 0; i < slot_count; i++)
+        qdz_decoder_free(import->slots[i].decoder);
+    free(import->slots);
+    free(import->wanted);
     qdz_open_ranges_settle(&import->open_ranges);
-    for (size_t i = 0; i < import->open_ranges.count; i++)
-        if (!sink_event(import->sink, EVENT_RANGE, &import->open_ranges.ranges[i], err))
-            return false;
-    return true;
+    for (size_t i = 0; ok && i < import->open_ranges.count; i++)
+        ok = sink_event(import->sink, EVENT_RANGE, &import->open_ranges.ranges[i], import->err);
+    return ok;
 }
 
 static void report_losses(const struct import *import)
@@ -238,23 +298,19 @@ static void report_losses(const struct import *import)
 
 static bool qdz_decode(const struct input *input, struct sink *sink, struct error *err)
 {
-    struct import import = {.sink = sink, .decoder = qdz_decoder_new(intern_in_sink, sink), .fd = -1};
-    if (!import.decoder)
-        return error_set(err, "%s: out of memory; free some and run the command again", input->path);
-    qdz_decoder_keep_references(import.decoder, intern_row_in_sink);
+    struct import import = {.sink = sink, .err = err};
     bool ok = qdz_index_build(&import.index, input, err);
     if (ok) {
         sink_clock(sink, import.index.origin_ns, import.index.end_ns);
-        ok = find_observed(&import, err) && import_blocks(&import, err);
+        ok = find_observed(&import) && import_blocks(&import);
     }
     if (ok)
         report_losses(&import);
-    if (import.fd >= 0)
-        close(import.fd);
+    for (size_t i = 0; i < EVENT_MAX_FIELDS; i++)
+        free(import.own_values[i]);
     qdz_open_ranges_free(&import.open_ranges);
     qdz_observed_free(&import.observed);
     qdz_index_free(&import.index);
-    qdz_decoder_free(import.decoder);
     return ok;
 }
 

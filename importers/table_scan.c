@@ -1,25 +1,24 @@
 #include "importers/table_scan.h"
 
 #include "engine/base/buffer.h"
-#include "schema/labels.h"
+#include "importers/table_split.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { PROGRESS_EVERY_ROWS = 8192, UUID_LENGTH = 36, RECENT_TEXTS = 256 };
-
-/* The text that a string id or a label's number stood for. Unused while `column` is NULL. */
-struct recent_text {
-    const struct column_map *column;
-    int64_t number, text;
-};
+/* A table with fewer rows takes less time than opening more connections for it. */
+enum { ROWS_WORTH_SPLITTING = 2 * PIECE_ROWS };
 
 struct table_scan {
-    const struct table_map *table;
+    struct gathering gathering; /* first, so that it leads back to the scan */
+    struct table_reader *reader;
+    struct table_plan plan;
     void *context;
-    struct column_map selected[TABLE_MAX_COLUMNS]; /* one for each argument of visit_row */
-    union table_row blank;                         /* unknown but for the constants */
-    struct recent_text recent[RECENT_TEXTS];
+    union table_row blank;     /* unknown but for the constants */
+    union table_row *patterns; /* what the rows of each have in common, in the piece at hand */
+    int64_t *pattern_values;   /* the same, by field */
+    size_t pattern_capacity, value_capacity;
+    uint64_t rows_taken;
     int64_t missing_names;
     bool failed; /* the reader's error, or its database's, is filled in */
 };
@@ -57,12 +56,10 @@ static bool fail_in_table(struct table_reader *reader, const char *table)
     return false;
 }
 
-static int64_t read_text(struct table_reader *reader, sqlite3_value *value, bool keep_empty)
+static int64_t read_text(struct table_reader *reader, sqlite3_value *value)
 {
     const char *text = database_text(&reader->database, value);
-    if (!text || (!*text && !keep_empty))
-        return VALUE_NULL;
-    return sink_text(reader->sink, text, (size_t)sqlite3_value_bytes(value));
+    return text ? sink_text(reader->sink, text, (size_t)sqlite3_value_bytes(value)) : VALUE_NULL;
 }
 
 static int64_t read_file_name(struct table_reader *reader, sqlite3_value *value)
@@ -72,35 +69,6 @@ static int64_t read_file_name(struct table_reader *reader, sqlite3_value *value)
         if (*at == '/' || *at == '\\')
             name = at + 1;
     return name && *name ? sink_string(reader->sink, name) : VALUE_NULL;
-}
-
-static int64_t read_object(sqlite3_value *value, int64_t *slot)
-{
-    uint32_t ids[2];
-    const void *bytes = sqlite3_value_blob(value);
-    if (!bytes || (size_t)sqlite3_value_bytes(value) < sizeof ids)
-        return VALUE_NULL;
-    memcpy(ids, bytes, sizeof ids);
-    slot[1] = ids[1] ? ids[1] : VALUE_NULL;
-    return process_key(0, ids[0]);
-}
-
-static int64_t read_uuid(struct table_reader *reader, sqlite3_value *value)
-{
-    char spelled[UUID_TEXT_BYTES];
-    bool is_binary = sqlite3_value_type(value) == SQLITE_BLOB && sqlite3_value_bytes(value) == UUID_BYTES;
-    const char *text =
-        is_binary ? label_uuid(sqlite3_value_blob(value), spelled) : database_text(&reader->database, value);
-    size_t size = text ? strlen(text) : 0;
-    if (size < UUID_LENGTH)
-        return VALUE_NULL;
-    text += size - UUID_LENGTH; /* past a prefix such as "GPU-" */
-    if (strspn(text, "0-") == UUID_LENGTH)
-        return VALUE_NULL;
-    char uuid[UUID_LENGTH];
-    for (size_t i = 0; i < UUID_LENGTH; i++)
-        uuid[i] = (char)(text[i] >= 'A' && text[i] <= 'F' ? text[i] - 'A' + 'a' : text[i]);
-    return sink_text(reader->sink, uuid, sizeof uuid);
 }
 
 /* The string table also holds paths, symbols and the environment, so a string is read only when an event
@@ -116,7 +84,7 @@ static int64_t resolve_string(struct table_reader *reader, int64_t id, bool is_p
         if (status == SQLITE_ROW && is_path)
             text = read_file_name(reader, sqlite3_column_value(query, 0));
         else if (status == SQLITE_ROW)
-            text = read_text(reader, sqlite3_column_value(query, 0), true);
+            text = read_text(reader, sqlite3_column_value(query, 0));
         else if (status != SQLITE_DONE)
             fail_in_table(reader, reader->string_table);
         pair_memo_put(&reader->strings, id, is_path, text == VALUE_NULL ? ABSENT : text);
@@ -125,145 +93,123 @@ static int64_t resolve_string(struct table_reader *reader, int64_t id, bool is_p
     return text == ABSENT ? VALUE_NULL : text;
 }
 
-/* The text for a string id or a label's number. Rows repeat a few of them, so the last ones are kept. */
-static int64_t text_of_number(struct table_reader *reader, const struct column_map *column, int64_t number)
+/* `cell` is not NULL. */
+static int64_t convert_cell(const struct table_scan *scan, const struct table_piece *piece,
+                            const struct column_map *column, int64_t cell, int64_t *slot)
 {
-    enum { COLUMNS_APART = 67 }; /* since two columns of a row often hold the same id */
-    uint64_t place = (uint64_t)number + (uint64_t)column->slot * COLUMNS_APART;
-    struct recent_text *recent = &reader->scan->recent[place % RECENT_TEXTS];
-    if (recent->column != column || recent->number != number) {
-        int64_t text = column->form == AS_LABEL ? sink_string(reader->sink, column->label(number))
-                                                : resolve_string(reader, number, false);
-        *recent = (struct recent_text){column, number, text};
-    }
-    return recent->text;
-}
-
-/* Asks for the type only where it matters, since this runs for every cell. */
-static int64_t read_integer(sqlite3_value *value)
-{
-    int64_t number = sqlite3_value_int64(value);
-    if (number != 0)
-        return number;
-    int type = sqlite3_value_type(value);
-    return type == SQLITE_INTEGER || type == SQLITE_FLOAT ? 0 : VALUE_NULL;
-}
-
-static int64_t read_nonzero(sqlite3_value *value)
-{
-    int64_t number = sqlite3_value_int64(value);
-    return number ? number : VALUE_NULL;
-}
-
-static int64_t read_real(sqlite3_value *value)
-{
-    int type = sqlite3_value_type(value);
-    return type == SQLITE_INTEGER || type == SQLITE_FLOAT ? real_encode(sqlite3_value_double(value))
-                                                          : VALUE_NULL;
-}
-
-static const char *read_raw_text(struct table_reader *reader, sqlite3_value *value)
-{
-    const char *text = database_text(&reader->database, value);
-    return text && *text ? text : NULL;
-}
-
-/* A difference that does not fit is negative, so that the sink counts the record as invalid. */
-static int64_t duration_between(int64_t start, int64_t end)
-{
-    int64_t duration;
-    return __builtin_sub_overflow(end, start, &duration) || duration == VALUE_NULL ? -1 : duration;
-}
-
-static int64_t convert_integer(struct table_reader *reader, const struct column_map *column, int64_t number,
-                               int64_t *slot)
-{
+    struct table_reader *reader = scan->reader;
     switch (column->form) {
-    case AS_CUPTI_ID:
-        return number == UINT32_MAX || number == -1 ? VALUE_NULL : number;
-    case AS_INT32:
-        return (int32_t)number;
-    case AS_THOUSANDS:
-        return __builtin_mul_overflow(number, 1000, &number) ? VALUE_NULL : number;
-    case AS_END:
-        return duration_between(slot[-1],
-                                reader->origin_ns ? duration_between(reader->origin_ns, number) : number);
-    case AS_UINT32:
-        return (uint32_t)number;
-    case AS_TIME:
-        return number < reader->origin_ns ? VALUE_NULL : number - reader->origin_ns;
+    case AS_OBJECT:
+        slot[1] = (uint64_t)cell >> 32 ? (int64_t)((uint64_t)cell >> 32) : VALUE_NULL;
+        return process_key(0, (uint32_t)cell);
     case AS_PROCESS:
-        return nsys_process(number);
+        return nsys_process(cell);
     case AS_THREAD:
-        slot[1] = nsys_tid(number);
-        return nsys_process(number);
+        slot[1] = nsys_tid(cell);
+        return nsys_process(cell);
     case AS_SCOPE:
-        return nsys_scope(number);
+        return nsys_scope(cell);
     case AS_TID:
-        return nsys_tid(number);
+        return nsys_tid(cell);
     case AS_STRING_ID:
-        number = text_of_number(reader, column, number);
-        reader->scan->missing_names += number == VALUE_NULL && column->essential;
-        return number;
+        return resolve_string(reader, cell, false);
     case AS_NAME_ID:
-        return number ? text_of_number(reader, column, number) : VALUE_NULL;
+        return cell ? resolve_string(reader, cell, false) : VALUE_NULL;
     case AS_FILE_ID:
-        return resolve_string(reader, number, true);
+        return resolve_string(reader, cell, true);
     case AS_STACK_ID:
-        return pair_memo_get(&reader->stacks, reader->scan->table->kind, number);
+        return pair_memo_get(&reader->stacks, scan->plan.table->kind, cell);
+    case AS_TEXT:
+    case AS_NONEMPTY_TEXT:
+    case AS_UUID:
+        return sink_string(reader->sink, dictionary_text(&piece->texts, cell));
     case AS_LABEL:
-        return text_of_number(reader, column, number);
+        return sink_string(reader->sink, column->label(cell));
     default:
-        return number;
+        return table_number(column->form, cell, reader->origin_ns, slot);
     }
 }
 
-static int64_t read_cell(struct table_reader *reader, const struct column_map *column, sqlite3_value *value,
-                         int64_t *slot)
+static bool convert_pattern(struct table_scan *scan, const struct table_piece *piece, size_t number)
 {
-    if (column->form == AS_TEXT || column->form == AS_NONEMPTY_TEXT)
-        return read_text(reader, value, column->form == AS_TEXT);
-    if (column->form == AS_OBJECT)
-        return read_object(value, slot);
-    if (column->form == AS_UUID)
-        return read_uuid(reader, value);
-    if (column->form == AS_REAL)
-        return read_real(value);
-    int64_t number = read_integer(value);
-    return number == VALUE_NULL ? number : convert_integer(reader, column, number, slot);
+    union table_row *row = &scan->patterns[number];
+    size_t count = piece->uses[number];
+    *row = scan->blank;
+    for (size_t i = 0; i < scan->plan.pattern_count; i++) {
+        const struct column_map *column = &scan->plan.pattern[i].map;
+        int64_t cell = piece->patterns.tuples[number * piece->patterns.width + i];
+        int64_t *slot = &row->slot[column->slot];
+        if (column->form == AS_RAW_TEXT) {
+            row->raw_text = dictionary_text(&piece->texts, cell);
+        } else if (*slot == VALUE_NULL && cell != VALUE_NULL) {
+            *slot = convert_cell(scan, piece, column, cell, slot);
+            if (*slot == VALUE_NULL && column->form == AS_STRING_ID && column->essential)
+                scan->missing_names += (int64_t)count;
+        }
+    }
+    rows_completer *complete = scan->plan.table->complete;
+    return (!complete || complete(scan->reader, row, count, scan->context)) &&
+           !scan->reader->database.has_failed;
 }
 
-/* The step of a SQL aggregate. Taking rows this way spares a call of sqlite3_column_* a cell. */
-static void visit_row(sqlite3_context *call, int count, sqlite3_value **values)
+static bool visit_rows(struct table_scan *scan, const struct table_piece *piece)
 {
-    struct table_reader *reader = sqlite3_user_data(call);
-    struct table_scan *scan = reader->scan;
-    union table_row row = scan->blank;
-    for (int i = 0; i < count; i++) {
-        const struct column_map *column = &scan->selected[i];
-        int64_t *slot = &row.slot[column->slot];
-        if (column->form == AS_INTEGER && *slot == VALUE_NULL)
-            *slot = read_integer(values[i]);
-        else if (column->form == AS_NONZERO && *slot == VALUE_NULL)
-            *slot = read_nonzero(values[i]);
-        else if (column->form == AS_RAW_TEXT)
-            row.raw_text = read_raw_text(reader, values[i]);
-        else if (*slot == VALUE_NULL)
-            *slot = read_cell(reader, column, values[i], slot);
+    const struct table_plan *plan = &scan->plan;
+    for (size_t number = 0; number < piece->count; number++) {
+        union table_row row = scan->patterns[piece->pattern_of[number]];
+        for (size_t i = 0; i < plan->fact_count; i++)
+            row.slot[plan->facts[i].map.slot] = piece->facts[plan->facts[i].map.slot][number];
+        if (!plan->table->visit(scan->reader, &row, scan->context) || scan->reader->database.has_failed)
+            return false;
     }
-    const struct table_map *table = scan->table;
-    if (reader->database.has_failed ||
-        !(table->visit ? table->visit(reader, &row, scan->context) : table_send(reader, table->kind, &row))) {
-        scan->failed = true;
-        sqlite3_result_error(call, "stopped", -1);
+    return true;
+}
+
+static bool send_rows(struct table_scan *scan, const struct table_piece *piece)
+{
+    struct event_batch batch = {.kind = scan->plan.table->kind, .count = piece->count};
+    size_t field_count = event_types[batch.kind].field_count, rows = piece->patterns.count;
+    scan->pattern_values =
+        memory_reserve(scan->pattern_values, &scan->value_capacity, field_count * rows, sizeof(int64_t));
+    for (size_t field = 0; field < field_count; field++) {
+        int64_t *values = scan->pattern_values + field * rows;
+        bool is_known = false;
+        for (size_t row = 0; row < rows; row++) {
+            values[row] = scan->patterns[row].slot[field];
+            is_known |= values[row] != VALUE_NULL;
+        }
+        if (piece->facts[field])
+            batch.fields[field] = (struct batch_field){piece->facts[field], NULL, piece->count};
+        else if (is_known)
+            batch.fields[field] = (struct batch_field){values, piece->pattern_of, rows};
     }
-    if (++reader->rows_done % PROGRESS_EVERY_ROWS == 0 && reader->rows_done <= reader->rows_expected)
+    return sink_batch(scan->reader->sink, &batch, scan->reader->err);
+}
+
+static bool take_piece(void *context, const struct table_piece *piece)
+{
+    struct table_scan *scan = context;
+    struct table_reader *reader = scan->reader;
+    if (!piece->count)
+        return true;
+    scan->patterns = memory_reserve(scan->patterns, &scan->pattern_capacity, piece->patterns.count,
+                                    sizeof *scan->patterns);
+    bool ok = true;
+    for (size_t i = 0; ok && i < piece->patterns.count; i++)
+        ok = convert_pattern(scan, piece, i);
+    scan->failed = !ok || !(scan->plan.table->visit ? visit_rows(scan, piece) : send_rows(scan, piece));
+    scan->rows_taken += piece->count;
+    reader->rows_done += piece->count;
+    if (reader->rows_done >= PIECE_ROWS && reader->rows_done <= reader->rows_expected)
         sink_progress(reader->sink, reader->rows_done, reader->rows_expected);
+    return !scan->failed;
 }
 
-static void finish_rows(sqlite3_context *call)
+static bool take_gathered(struct gathering *gathering)
 {
-    sqlite3_result_null(call);
+    bool ok = take_piece((struct table_scan *)gathering, gathering->piece);
+    table_piece_start(gathering->piece, gathering->plan);
+    return ok;
 }
 
 bool table_reader_open(struct table_reader *reader, const struct input *input, struct sink *sink,
@@ -272,8 +218,7 @@ bool table_reader_open(struct table_reader *reader, const struct input *input, s
     *reader = (struct table_reader){.string_table = string_table, .sink = sink, .err = err};
     if (!database_open(&reader->database, input))
         return false;
-    if (sqlite3_create_function(reader->database.db, "visit_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, reader,
-                                NULL, visit_row, finish_rows) != SQLITE_OK)
+    if (!table_gathering_define(reader->database.db, &reader->gathering))
         return database_fail(&reader->database, "opening");
     char *sql = memory_format("SELECT value FROM %s WHERE %s = ?", string_table, string_key);
     bool ok = !database_has_table(&reader->database, string_table) ||
@@ -292,12 +237,13 @@ bool table_reader_close(struct table_reader *reader, bool ok)
 }
 
 /* The first of the spellings that the table has, or NULL. The caller frees it. */
-static char *find_column(struct database *database, const char *table, const char *names)
+static char *find_column(struct database *database, const char *table, const char *names, int *number)
 {
     while (*names) {
         size_t length = strcspn(names, "|");
         char *name = memory_format("%.*s", (int)length, names);
-        if (database_has_column(database, table, name))
+        *number = database_column_number(database, table, name);
+        if (*number >= 0)
             return name;
         free(name);
         names += length + (names[length] == '|');
@@ -305,17 +251,47 @@ static char *find_column(struct database *database, const char *table, const cha
     return NULL;
 }
 
-/* Writes the query and completes `scan`. Returns the essential column that is absent, if any. */
-static const struct column_map *plan_scan(struct table_reader *reader, struct table_scan *scan,
-                                          struct buffer *sql)
+static struct planned_column *plan_column(struct table_plan *plan, const struct column_map *column)
 {
-    const struct table_map *table = scan->table;
+    const struct event_type *type = &event_types[plan->table->kind];
+    bool is_fact = column->slot < type->field_count && type->fields[column->slot].part == PART_FACT &&
+                   table_form_is_arithmetic(column->form);
+    struct planned_column *planned =
+        is_fact ? &plan->facts[plan->fact_count++] : &plan->pattern[plan->pattern_count++];
+    planned->map = *column;
+    return planned;
+}
+
+/* SQLite parses a row's header as far as each column needs, and is quicker to do that in one go. So the
+ * column that comes last in the table is asked for first. */
+static char *write_call(struct planned_column **columns, char **names, size_t count, size_t last)
+{
+    struct buffer call = {0};
+    buffer_text(&call, "gather_row(");
+    for (size_t argument = 0; argument < count; argument++) {
+        size_t i = (last + argument) % count;
+        columns[i]->argument = (int)argument;
+        buffer_format(&call, "%s\"%s\"", argument ? ", " : "", names[i]);
+        free(names[i]);
+    }
+    buffer_byte(&call, ')');
+    return buffer_string(&call);
+}
+
+/* Completes `scan`. Returns the essential column that is absent, if any. */
+static const struct column_map *plan_scan(struct table_scan *scan)
+{
+    struct table_reader *reader = scan->reader;
+    const struct table_map *table = scan->plan.table;
     for (size_t i = 0; i < COUNT_OF(scan->blank.slot); i++)
         scan->blank.slot[i] = VALUE_NULL;
     scan->blank.raw_text = NULL;
-    buffer_text(sql, "SELECT visit_row(");
-    size_t count = 0;
-    for (size_t i = 0; i < TABLE_MAX_COLUMNS && table->columns[i].names; i++) {
+    const struct column_map *missing = NULL;
+    struct planned_column *planned[TABLE_MAX_COLUMNS];
+    char *names[TABLE_MAX_COLUMNS];
+    size_t count = 0, last = 0;
+    int last_number = -1;
+    for (size_t i = 0; !missing && i < TABLE_MAX_COLUMNS && table->columns[i].names; i++) {
         const struct column_map *column = &table->columns[i];
         if (column->form == AS_CONSTANT) {
             scan->blank.slot[column->slot] = sink_string(reader->sink, column->names);
@@ -323,17 +299,20 @@ static const struct column_map *plan_scan(struct table_reader *reader, struct ta
         }
         if (column->form == AS_STACK_ID && !(reader->kinds_with_stacks & KIND_BIT(table->kind)))
             continue;
-        char *name = find_column(&reader->database, table->name, column->names);
-        if (!name && column->essential)
-            return column;
-        if (!name)
+        int number = -1;
+        names[count] = find_column(&reader->database, table->name, column->names, &number);
+        if (!names[count]) {
+            missing = column->essential ? column : NULL;
             continue;
-        buffer_format(sql, "%s\"%s\"", count ? ", " : "", name);
-        scan->selected[count++] = *column;
-        free(name);
+        }
+        if (number > last_number) {
+            last_number = number;
+            last = count;
+        }
+        planned[count++] = plan_column(&scan->plan, column);
     }
-    buffer_format(sql, ") FROM %s NOT INDEXED WHERE %s", table->name, table->where ? table->where : "1");
-    return NULL;
+    scan->plan.call = write_call(planned, names, count, last);
+    return missing;
 }
 
 int64_t table_measure(struct table_reader *reader, const char *aggregate, const char *table)
@@ -342,7 +321,7 @@ int64_t table_measure(struct table_reader *reader, const char *aggregate, const 
          *place = memory_format("table %s", table);
     sqlite3_stmt *query = database_prepare(&reader->database, sql, place);
     int64_t value = database_step(&reader->database, query, place)
-                        ? read_integer(sqlite3_column_value(query, 0))
+                        ? table_integer(sqlite3_column_value(query, 0))
                         : VALUE_NULL;
     free(place);
     sqlite3_finalize(query);
@@ -361,21 +340,55 @@ static void report_missing_column(struct table_reader *reader, const struct tabl
                   table->name, (int)strcspn(column->names, "|"), column->names);
 }
 
+/* Reads the rows that have not been taken, on the reader's own connection. */
+static void scan_plainly(struct table_scan *scan)
+{
+    struct table_reader *reader = scan->reader;
+    const struct table_map *table = scan->plan.table;
+    struct table_piece piece = {0};
+    table_piece_start(&piece, &scan->plan);
+    struct gathering *outer = reader->gathering;
+    scan->gathering =
+        (struct gathering){&reader->database, &scan->plan, &piece, scan->rows_taken, take_gathered};
+    reader->gathering = &scan->gathering;
+    char *sql = memory_format("SELECT %s FROM %s NOT INDEXED WHERE %s", scan->plan.call, table->name,
+                              table->where ? table->where : "1");
+    if (sqlite3_exec(reader->database.db, sql, NULL, NULL, NULL) == SQLITE_OK)
+        take_piece(scan, &piece);
+    else if (!scan->failed)
+        scan->failed = !fail_in_table(reader, table->name);
+    reader->gathering = outer;
+    free(sql);
+    table_piece_free(&piece);
+}
+
+static void scan_rows(struct table_scan *scan)
+{
+    struct database *database = &scan->reader->database;
+    const char *table = scan->plan.table->name;
+    int64_t last_rowid = table_measure(scan->reader, "max(rowid)", table);
+    uint64_t work_left = database->work_left;
+    if (last_rowid > ROWS_WORTH_SPLITTING && !database_has_column(database, table, "rowid") &&
+        (table_split_scan(database, &scan->plan, last_rowid, take_piece, scan) || scan->failed))
+        return;
+    database->work_left = work_left; /* since it starts again from the first row */
+    scan_plainly(scan);
+}
+
 bool table_scan(struct table_reader *reader, const struct table_map *table, void *context)
 {
     if (!database_has_table(&reader->database, table->name))
         return true;
-    struct table_scan scan = {.table = table, .context = context}, *outer = reader->scan;
-    struct buffer sql = {0};
-    const struct column_map *missing = plan_scan(reader, &scan, &sql);
-    reader->scan = &scan;
+    struct table_scan scan = {
+        .reader = reader, .plan = {.table = table, .origin_ns = reader->origin_ns}, .context = context};
+    const struct column_map *missing = plan_scan(&scan);
     if (missing)
         report_missing_column(reader, table, missing);
-    else if (sqlite3_exec(reader->database.db, buffer_string(&sql), NULL, NULL, NULL) != SQLITE_OK &&
-             !scan.failed)
-        scan.failed = !fail_in_table(reader, table->name);
-    reader->scan = outer;
-    buffer_free(&sql);
+    else
+        scan_rows(&scan);
+    free(scan.plan.call);
+    free(scan.patterns);
+    free(scan.pattern_values);
     if (scan.missing_names)
         sink_loss(reader->sink, table->kind, "missing_names", scan.missing_names,
                   "table %s lacks the names of %" PRId64 " rows of %s; export the capture again",

@@ -30,7 +30,7 @@ struct table_reader {
     struct pair_memo strings;
     struct pair_memo stacks; /* by the kind of event and the id that its table has for the stack */
     kind_set kinds_with_stacks;
-    struct table_scan *scan; /* the innermost one under way */
+    struct gathering *gathering; /* of the innermost scan under way */
     uint64_t rows_done, rows_expected;
 };
 
@@ -65,8 +65,8 @@ enum cell_form {
     AS_THOUSANDS, /* kHz or kB */
     AS_UINT32,    /* the reverse */
     AS_TIME,      /* since 1970, so 0 means "none" */
+    AS_END,       /* gives the duration; the start is in the slot before. The last of the arithmetic forms */
     AS_OBJECT,    /* CUPTI's id of a process or thread; gives the process, and the tid in the slot after */
-    AS_END,       /* gives the duration; the start is in the slot before */
     AS_PROCESS,   /* from a global id */
     AS_THREAD,    /* from a global id; gives the process, and the tid in the slot after */
     AS_SCOPE,     /* from a global id */
@@ -115,15 +115,20 @@ struct column_map {
         names, EXTRA_SLOT(index), form, true, NULL \
     }
 
-/* Receives each row, and may scan another table. Returns false with the export's error filled in. */
+/* Receives each row, on the thread that began the scan, and may scan another table. Returns false with the
+ * export's error filled in. */
 typedef bool row_visitor(struct table_reader *reader, union table_row *row, void *context);
+/* Quicker, for a table whose rows all go to the sink: completes `count` rows at once, that differ only in
+ * times, ids and other FACT fields that hold a number. It cannot see or set those. */
+typedef bool rows_completer(struct table_reader *reader, union table_row *row, size_t count, void *context);
 
 struct table_map {
     const char *name;
     enum event_kind kind;
     struct column_map columns[TABLE_MAX_COLUMNS];
-    const char *where;  /* may use essential columns only */
-    row_visitor *visit; /* NULL sends each row to the sink as it is */
+    const char *where;        /* may use essential columns only */
+    row_visitor *visit;       /* NULL sends each row to the sink */
+    rows_completer *complete; /* optional */
 };
 
 /* Visits the table's rows in stored order. An absent table has none. One that lacks an essential

@@ -204,7 +204,10 @@ bool qdz_column_decode(const struct qdz_column *column, int64_t *values, size_t 
 
 bool qdz_values_are_below(const int64_t *values, size_t count, size_t limit, bool may_be_null)
 {
+    uint64_t signs = 0; /* this form vectorizes */
     for (size_t i = 0; i < count; i++)
+        signs |= (uint64_t)values[i] | (limit - 1 - (uint64_t)values[i]);
+    for (size_t i = 0; signs >> 63 && i < count; i++)
         if ((uint64_t)values[i] >= limit && !(may_be_null && values[i] == VALUE_NULL))
             return false;
     return true;

@@ -5,15 +5,6 @@
 
 #include <zstd.h>
 
-/* Columns with the same rows. The first table has a row for each event; the others are lookups. */
-struct table {
-    size_t rows;
-    size_t field_count;
-    uint16_t fields[EVENT_MAX_FIELDS];
-    int64_t *index;    /* a lookup's row for each event */
-    int64_t last_read; /* the row that `event` holds */
-};
-
 struct qdz_decoder {
     qdz_intern *intern;
     qdz_intern_row *intern_row;
@@ -23,17 +14,16 @@ struct qdz_decoder {
     struct qdz_bytes content;
 
     size_t array_rows; /* of string_values, and of each column and index */
-    enum event_kind kind;
     struct qdz_span strings;
     size_t string_count;
     int64_t *string_values;
     int64_t *columns[EVENT_MAX_FIELDS];
-    bool fields_seen[EVENT_MAX_FIELDS];
-    struct table tables[1 + QDZ_MAX_LOOKUPS];
-    size_t table_count;
+    int64_t *indexes[QDZ_MAX_LOOKUPS];
+    size_t lookup_count;
+    struct batch_field table;                /* the index and rows of the columns that come next */
     struct qdz_tree trees[EVENT_KIND_COUNT]; /* of interned kinds; with no rows if the block has none */
 
-    size_t event_count;
+    struct event_batch batch;
     size_t next_event;
     union event event;
 };
@@ -63,9 +53,9 @@ static void free_arrays(struct qdz_decoder *decoder)
         free(decoder->columns[i]);
         decoder->columns[i] = NULL;
     }
-    for (size_t i = 0; i <= QDZ_MAX_LOOKUPS; i++) {
-        free(decoder->tables[i].index);
-        decoder->tables[i].index = NULL;
+    for (size_t i = 0; i < QDZ_MAX_LOOKUPS; i++) {
+        free(decoder->indexes[i]);
+        decoder->indexes[i] = NULL;
     }
     free(decoder->string_values);
     decoder->string_values = NULL;
@@ -125,16 +115,15 @@ static bool take_strings(struct qdz_decoder *decoder, struct qdz_span *content)
 static enum qdz_status start_lookup(struct qdz_decoder *decoder, const struct qdz_column *index,
                                     struct qdz_span *content)
 {
-    size_t events = decoder->tables[0].rows;
+    size_t events = decoder->batch.count;
     uint64_t rows;
-    if (decoder->table_count > QDZ_MAX_LOOKUPS || !qdz_take_varint(content, &rows) || rows > events)
+    if (decoder->lookup_count == QDZ_MAX_LOOKUPS || !qdz_take_varint(content, &rows) || rows > events)
         return QDZ_DAMAGED;
-    struct table *table = &decoder->tables[decoder->table_count++];
-    *table = (struct table){.rows = rows, .index = table->index, .last_read = -1};
-    if (!have_array(decoder, &table->index))
+    int64_t **array = &decoder->indexes[decoder->lookup_count++];
+    if (!have_array(decoder, array))
         return QDZ_NO_MEMORY;
-    bool ok = qdz_column_decode(index, table->index, events) &&
-              qdz_values_are_below(table->index, events, rows, false);
+    decoder->table = (struct batch_field){.index = *array, .rows = rows};
+    bool ok = qdz_column_decode(index, *array, events) && qdz_values_are_below(*array, events, rows, false);
     return ok ? QDZ_OK : QDZ_DAMAGED;
 }
 
@@ -154,28 +143,29 @@ static enum qdz_status add_tree(struct qdz_decoder *decoder, const struct qdz_co
 
 static enum qdz_status add_column(struct qdz_decoder *decoder, const struct qdz_column *column)
 {
-    struct table *table = &decoder->tables[decoder->table_count - 1];
-    int field = event_field_by_number(decoder->kind, column->field_number);
+    struct event_batch *batch = &decoder->batch;
+    int field = event_field_by_number(batch->kind, column->field_number);
     if (field < 0)
         return add_tree(decoder, column);
     if (!have_array(decoder, &decoder->columns[field]))
         return QDZ_NO_MEMORY;
-    enum field_type type = event_types[decoder->kind].fields[field].type;
-    if (decoder->fields_seen[field] || !qdz_column_decode(column, decoder->columns[field], table->rows) ||
-        !qdz_values_suit(type, decoder->columns[field], table->rows, decoder->string_count) ||
-        (FIELD_IS_REFERENCE(type) && !qdz_values_are_below(decoder->columns[field], table->rows,
-                                                           decoder->trees[FIELD_TARGET(type)].rows, true)))
+    enum field_type type = event_types[batch->kind].fields[field].type;
+    int64_t *values = decoder->columns[field];
+    size_t rows = decoder->table.rows;
+    if (batch->fields[field].values || !qdz_column_decode(column, values, rows) ||
+        !qdz_values_suit(type, values, rows, decoder->string_count) ||
+        (FIELD_IS_REFERENCE(type) &&
+         !qdz_values_are_below(values, rows, decoder->trees[FIELD_TARGET(type)].rows, true)))
         return QDZ_DAMAGED;
-    decoder->fields_seen[field] = true;
-    table->fields[table->field_count++] = (uint16_t)field;
+    batch->fields[field] = (struct batch_field){values, decoder->table.index, rows};
     return QDZ_OK;
 }
 
-static enum qdz_status parse_content(struct qdz_decoder *decoder, struct qdz_span content, size_t events)
+static enum qdz_status parse_content(struct qdz_decoder *decoder, struct qdz_span content)
 {
-    memset(decoder->fields_seen, 0, sizeof decoder->fields_seen);
-    decoder->tables[0] = (struct table){.rows = events};
-    decoder->table_count = 1;
+    size_t events = decoder->batch.count;
+    decoder->table = (struct batch_field){.rows = events};
+    decoder->lookup_count = 0;
     for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++)
         decoder->trees[kind].rows = 0;
     if (!take_strings(decoder, &content))
@@ -196,9 +186,31 @@ static enum qdz_status parse_content(struct qdz_decoder *decoder, struct qdz_spa
     return status;
 }
 
-/* Replaces places in the block's strings and trees with the caller's values. */
-static void intern_values(struct qdz_decoder *decoder)
+enum qdz_status qdz_decoder_read(struct qdz_decoder *decoder, int fd, const struct qdz_block *block)
 {
+    decoder->batch = (struct event_batch){0};
+    decoder->next_event = 0;
+    int kind = event_kind_by_number(block->header.kind_number);
+    if (kind < 0)
+        return QDZ_OK;
+    struct qdz_span content;
+    enum qdz_status status = read_content(decoder, fd, block, &content);
+    if (status != QDZ_OK)
+        return status;
+    decoder->batch.kind = (enum event_kind)kind;
+    decoder->batch.count = block->header.event_count;
+    status = parse_content(decoder, content);
+    if (status != QDZ_OK)
+        decoder->batch.count = 0;
+    return status;
+}
+
+/* Replaces places in the block's strings and trees with the caller's values. */
+struct event_batch *qdz_decoder_intern(struct qdz_decoder *decoder)
+{
+    struct event_batch *batch = &decoder->batch;
+    if (!batch->count)
+        return batch;
     struct qdz_span text;
     for (size_t i = 0; i < decoder->string_count && qdz_take_sized(&decoder->strings, &text); i++)
         decoder->string_values[i] =
@@ -208,59 +220,32 @@ static void intern_values(struct qdz_decoder *decoder)
         if (decoder->trees[kind].rows)
             tree_values[kind] = qdz_tree_intern(&decoder->trees[kind], kind, decoder->string_values,
                                                 decoder->intern_row, decoder->context);
-    for (const struct table *table = decoder->tables; table < decoder->tables + decoder->table_count; table++)
-        for (size_t i = 0; i < table->field_count; i++) {
-            enum field_type type = event_types[decoder->kind].fields[table->fields[i]].type;
-            const int64_t *replacements = type == FIELD_TEXT ? decoder->string_values : NULL;
-            if (FIELD_IS_REFERENCE(type))
-                replacements = tree_values[FIELD_TARGET(type)];
-            int64_t *values = decoder->columns[table->fields[i]];
-            for (size_t row = 0; replacements && row < table->rows; row++)
-                if (values[row] != VALUE_NULL)
-                    values[row] = replacements[values[row]];
-        }
+    for (size_t i = 0; i < event_types[batch->kind].field_count; i++) {
+        enum field_type type = event_types[batch->kind].fields[i].type;
+        const int64_t *replacements = type == FIELD_TEXT ? decoder->string_values : NULL;
+        if (FIELD_IS_REFERENCE(type))
+            replacements = tree_values[FIELD_TARGET(type)];
+        int64_t *values = batch->fields[i].values;
+        for (size_t row = 0; replacements && row < batch->fields[i].rows; row++)
+            if (values[row] != VALUE_NULL)
+                values[row] = replacements[values[row]];
+    }
+    return batch;
 }
 
 enum qdz_status qdz_decoder_load(struct qdz_decoder *decoder, int fd, const struct qdz_block *block)
 {
-    decoder->event_count = decoder->next_event = 0;
-    int kind = event_kind_by_number(block->header.kind_number);
-    if (kind < 0)
-        return QDZ_OK;
-    decoder->kind = (enum event_kind)kind;
-    struct qdz_span content;
-    enum qdz_status status = read_content(decoder, fd, block, &content);
-    if (status == QDZ_OK)
-        status = parse_content(decoder, content, block->header.event_count);
-    if (status != QDZ_OK)
-        return status;
-    intern_values(decoder);
+    enum qdz_status status = qdz_decoder_read(decoder, fd, block);
+    qdz_decoder_intern(decoder);
     decoder->event = event_unknown;
-    decoder->event_count = block->header.event_count;
-    return QDZ_OK;
-}
-
-static void copy_row(struct qdz_decoder *decoder, const struct table *table, size_t row)
-{
-    for (size_t i = 0, count = table->field_count; i < count; i++) {
-        size_t field = table->fields[i];
-        decoder->event.field[field] = decoder->columns[field][row];
-    }
+    return status;
 }
 
 const union event *qdz_decoder_next(struct qdz_decoder *decoder)
 {
-    if (decoder->next_event == decoder->event_count)
+    if (decoder->next_event == decoder->batch.count)
         return NULL;
-    size_t number = decoder->next_event++;
-    copy_row(decoder, &decoder->tables[0], number);
-    for (size_t i = 1; i < decoder->table_count; i++) {
-        struct table *lookup = &decoder->tables[i];
-        if (lookup->index[number] != lookup->last_read) {
-            lookup->last_read = lookup->index[number];
-            copy_row(decoder, lookup, (size_t)lookup->last_read);
-        }
-    }
+    event_batch_read(&decoder->batch, decoder->next_event++, &decoder->event);
     return &decoder->event;
 }
 

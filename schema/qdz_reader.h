@@ -3,6 +3,7 @@
 #ifndef GPUAN_SCHEMA_QDZ_READER_H
 #define GPUAN_SCHEMA_QDZ_READER_H
 
+#include "schema/event_batch.h"
 #include "schema/qdz_format.h"
 
 /* Reads exactly `size` bytes, or fails with errno set. */
@@ -61,6 +62,10 @@ void qdz_decoder_keep_references(struct qdz_decoder *decoder, qdz_intern_row *in
 /* Reads and checks the whole of a block that the scanner gave as QDZ_OK, so that a damaged one yields
  * no event at all. Nor does one of an unknown kind. */
 enum qdz_status qdz_decoder_load(struct qdz_decoder *decoder, int fd, const struct qdz_block *block);
+/* The two halves of qdz_decoder_load. The first makes no call back, so any thread can do it. If it gave
+ * QDZ_OK, the second gives the block's events, which the caller may change until the next block is read. */
+enum qdz_status qdz_decoder_read(struct qdz_decoder *decoder, int fd, const struct qdz_block *block);
+struct event_batch *qdz_decoder_intern(struct qdz_decoder *decoder);
 /* The block's next event, valid until the next call, or NULL. Times are from the block's own origin. */
 const union event *qdz_decoder_next(struct qdz_decoder *decoder);
 void qdz_decoder_free(struct qdz_decoder *decoder);

@@ -17,14 +17,17 @@ static uint64_t mix(uint64_t value)
 static inline uint32_t *slot_of(const struct tuple_set *set, const int64_t *tuple)
 {
     size_t width = set->width, mask = set->slot_count - 1;
-    uint64_t hash = width;
-    for (size_t i = 0; i < width; i++)
-        hash = mix(hash + (uint64_t)tuple[i]);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < width; i++) /* no product waits for the one before */
+        hash = (hash << 23 | hash >> 41) + (uint64_t)tuple[i] * UINT64_C(0xD6E8FEB86659FD93);
     for (size_t at = mix(hash) & mask;; at = (at + 1) & mask) {
         uint32_t *slot = &set->slots[at];
+        if (!*slot)
+            return slot;
+        const int64_t *known = set->tuples + (*slot - 1) * width;
         int64_t differences = 0;
-        for (size_t i = 0; *slot && i < width; i++)
-            differences |= set->tuples[(*slot - 1) * width + i] ^ tuple[i];
+        for (size_t i = 0; i < width; i++)
+            differences |= known[i] ^ tuple[i];
         if (!differences)
             return slot;
     }

@@ -66,16 +66,98 @@ static int64_t dimension_entry(struct segment_writer *writer, enum field_part pa
     return (int64_t)writer->last_entry[part];
 }
 
+static bool count_rows(struct segment_writer *writer, size_t count, struct error *err)
+{
+    writer->rows += count;
+    return writer->rows <= MAX_ROWS / 4 ||
+           error_set(err, "more than %zu %s; record a shorter run", MAX_ROWS / 4, writer->type->view);
+}
+
 bool segment_writer_add(struct segment_writer *writer, const union event *event, struct error *err)
 {
-    if (writer->rows++ == MAX_ROWS / 4)
-        return error_set(err, "more than %zu %s; record a shorter run", MAX_ROWS / 4, writer->type->view);
+    if (!count_rows(writer, 1, err))
+        return false;
     int64_t *cell = writer->chunk + writer->held++;
     for (size_t i = 0; i < writer->field_count[PART_FACT]; i++, cell += CACHE_CHUNK_ROWS)
         *cell = event->field[writer->fields[PART_FACT][i]];
     cell[0] = dimension_entry(writer, PART_PLACE, event);
     cell[CACHE_CHUNK_ROWS] = dimension_entry(writer, PART_SHAPE, event);
     return writer->held < CACHE_CHUNK_ROWS || write_chunk(writer, err);
+}
+
+void segment_writer_start_batch(struct segment_writer *writer, const struct event_batch *batch)
+{
+    for (enum field_part part = PART_PLACE; part < PART_COUNT; part++) {
+        struct known_entries *known = &writer->known[part];
+        const struct batch_field *table = NULL;
+        bool is_one_table = true;
+        for (size_t i = 0; i < writer->field_count[part]; i++) {
+            const struct batch_field *field = &batch->fields[writer->fields[part][i]];
+            if (!table && field->values)
+                table = field;
+            is_one_table &= !field->values || field->index == table->index;
+        }
+        known->index = table && is_one_table ? table->index : NULL;
+        if (!known->index)
+            continue;
+        known->entries = memory_reserve(known->entries, &known->capacity, table->rows, sizeof(int64_t));
+        memset(known->entries, -1, table->rows * sizeof(int64_t));
+    }
+}
+
+static int64_t entry_in_batch(struct segment_writer *writer, enum field_part part,
+                              const struct event_batch *batch, size_t number)
+{
+    union event event;
+    for (size_t i = 0; i < writer->field_count[part]; i++) {
+        size_t field = writer->fields[part][i];
+        event.field[field] = batch_field_at(&batch->fields[field], number);
+    }
+    return dimension_entry(writer, part, &event);
+}
+
+static void copy_entries(struct segment_writer *writer, enum field_part part, const struct event_batch *batch,
+                         size_t first, size_t count, int64_t *out)
+{
+    const int64_t *index = writer->known[part].index;
+    int64_t *entries = writer->known[part].entries;
+    for (size_t i = 0; !index && i < count; i++)
+        out[i] = entry_in_batch(writer, part, batch, first + i);
+    for (size_t i = 0; index && i < count; i++) {
+        int64_t *entry = &entries[index[first + i]];
+        if (*entry < 0)
+            *entry = entry_in_batch(writer, part, batch, first + i);
+        out[i] = *entry;
+    }
+}
+
+static void copy_facts(struct batch_field field, size_t first, size_t count, int64_t *out)
+{
+    if (field.values && !field.index)
+        memcpy(out, field.values + first, count * sizeof *out);
+    else
+        for (size_t i = 0; i < count; i++)
+            out[i] = batch_field_at(&field, first + i);
+}
+
+bool segment_writer_add_run(struct segment_writer *writer, const struct event_batch *batch, size_t first,
+                            size_t end, struct error *err)
+{
+    if (!count_rows(writer, end - first, err))
+        return false;
+    for (size_t count; first < end; first += count) {
+        size_t room = CACHE_CHUNK_ROWS - writer->held;
+        count = end - first < room ? end - first : room;
+        int64_t *cells = writer->chunk + writer->held;
+        for (size_t i = 0; i < writer->field_count[PART_FACT]; i++, cells += CACHE_CHUNK_ROWS)
+            copy_facts(batch->fields[writer->fields[PART_FACT][i]], first, count, cells);
+        copy_entries(writer, PART_PLACE, batch, first, count, cells);
+        copy_entries(writer, PART_SHAPE, batch, first, count, cells + CACHE_CHUNK_ROWS);
+        writer->held += count;
+        if (count == room && !write_chunk(writer, err))
+            return false;
+    }
+    return true;
 }
 
 void segment_writer_amend_shapes(struct segment_writer *writer, void (*amend)(void *, union event *),
@@ -157,8 +239,10 @@ void segment_writer_free(struct segment_writer *writer)
 {
     if (!writer)
         return;
-    for (size_t part = 0; part < PART_COUNT; part++)
+    for (size_t part = 0; part < PART_COUNT; part++) {
         tuple_set_clear(&writer->dimensions[part]);
+        free(writer->known[part].entries);
+    }
     free(writer->chunk);
     free(writer);
 }

@@ -13,6 +13,7 @@
 
 #include "engine/base/tuple_set.h"
 #include "engine/store/cache.h"
+#include "schema/event_batch.h"
 
 /* The first PART_COUNT sizes are the rows of each part. */
 enum segment_size {
@@ -29,6 +30,13 @@ struct entry_name {
 struct entry_name segment_name(enum event_kind owner, enum event_kind kind, bool is_attached);
 struct entry_name segment_entry(const char *segment, const char *entry);
 
+/* What the rows of a batch's lookup table have become in a dimension. */
+struct known_entries {
+    const int64_t *index; /* the table's; NULL unless one table has all of the dimension's fields */
+    int64_t *entries;     /* for each of its rows; negative until an event uses that row */
+    size_t capacity;
+};
+
 struct segment_writer {
     struct cache *cache;
     struct entry_name name;
@@ -38,6 +46,7 @@ struct segment_writer {
     size_t field_count[PART_COUNT];
     struct tuple_set dimensions[PART_COUNT]; /* for PART_PLACE and PART_SHAPE */
     size_t last_entry[PART_COUNT];
+    struct known_entries known[PART_COUNT];
     int64_t *chunk; /* CACHE_CHUNK_ROWS values for each FACT field, then for place, then for shape */
     size_t held;
     size_t attached[EVENT_KIND_COUNT]; /* for the caller to set before it finishes: see SIZE_ATTACHED */
@@ -45,6 +54,11 @@ struct segment_writer {
 
 struct segment_writer *segment_writer_new(struct cache *cache, struct entry_name name, enum event_kind kind);
 bool segment_writer_add(struct segment_writer *writer, const union event *event, struct error *err);
+/* To add events of a batch, call the first once, and the second for each run of them. Between the calls only
+ * the batch's FACT fields may change. The segment is the same as if they had been added one by one. */
+void segment_writer_start_batch(struct segment_writer *writer, const struct event_batch *batch);
+bool segment_writer_add_run(struct segment_writer *writer, const struct event_batch *batch, size_t first,
+                            size_t end, struct error *err);
 /* Calls `amend` on an event that has only the SHAPE fields of each distinct shape, and keeps its changes. */
 void segment_writer_amend_shapes(struct segment_writer *writer, void (*amend)(void *, union event *),
                                  void *context);

@@ -20,6 +20,8 @@ struct event_list {
 struct reference {
     size_t field;
     int64_t cut_count; /* events whose set or stack was too long */
+    int64_t *numbers;  /* of a batch's events, in the segment */
+    size_t capacity;
 };
 
 struct kind_state {
@@ -200,6 +202,15 @@ static struct interned_use *use_of(struct sink *sink, enum event_kind kind, enum
     return &state->uses[target];
 }
 
+/* Replaces a known id with its number in the segment, and adds the rows that it stands for. */
+static bool write_reference(struct sink *sink, enum event_kind kind, struct reference *reference, int64_t *id,
+                            struct error *err)
+{
+    reference->cut_count += interned_is_cut(*id);
+    enum event_kind target = FIELD_TARGET(event_types[kind].fields[reference->field].type);
+    return interned_store(use_of(sink, kind, target), id, err);
+}
+
 /* Adds the event to its segment, and with it whatever it refers to. */
 static bool write_event(struct sink *sink, enum event_kind kind, const union event *event, struct error *err)
 {
@@ -212,26 +223,28 @@ static bool write_event(struct sink *sink, enum event_kind kind, const union eve
         if (event != &renumbered)
             event_copy(kind, &renumbered, event);
         event = &renumbered;
-        int64_t *id = &renumbered.field[reference->field];
-        reference->cut_count += interned_is_cut(*id);
-        enum event_kind target = FIELD_TARGET(event_types[kind].fields[reference->field].type);
-        if (!interned_store(use_of(sink, kind, target), id, err))
+        if (!write_reference(sink, kind, reference, &renumbered.field[reference->field], err))
             return false;
     }
     return segment_writer_add(state->writer, event, err);
 }
 
+static bool is_known_plain(const struct sink *sink, int64_t domain, int64_t name)
+{
+    const struct plain_range *plain = &sink->plain_ranges[(uint64_t)name % RECENT_RANGES];
+    return plain->is_set && plain->name == name && plain->domain == domain;
+}
+
 /* Adds the operator that the range stands for, if any. */
 static bool write_operator(struct sink *sink, const struct ev_range *range, struct error *err)
 {
-    struct plain_range *plain = &sink->plain_ranges[(uint64_t)range->name % RECENT_RANGES];
-    if (!sink_wants(sink, EVENT_OPERATOR) ||
-        (plain->is_set && plain->name == range->name && plain->domain == range->domain))
+    if (!sink_wants(sink, EVENT_OPERATOR) || is_known_plain(sink, range->domain, range->name))
         return true;
     struct operator_name parsed;
     if (!operator_name_parse(dictionary_text(&sink->texts, range->domain),
                              dictionary_text(&sink->texts, range->name), &parsed)) {
-        *plain = (struct plain_range){range->domain, range->name, true};
+        sink->plain_ranges[(uint64_t)range->name % RECENT_RANGES] =
+            (struct plain_range){range->domain, range->name, true};
         return true;
     }
     union event event;
@@ -262,6 +275,12 @@ static bool write_with_operator(struct sink *sink, enum event_kind kind, const u
            (kind != EVENT_RANGE || write_operator(sink, &event->range, err));
 }
 
+static bool times_are_valid(enum event_class class, int64_t start, int64_t duration)
+{
+    return start > -TIME_LIMIT / 2 && duration >= 0 && duration < TIME_LIMIT &&
+           start < TIME_LIMIT / 2 - duration && (class != CLASS_CUPTI || start || duration);
+}
+
 bool sink_event(struct sink *sink, enum event_kind kind, const union event *event, struct error *err)
 {
     struct kind_state *state = &sink->kinds[kind];
@@ -280,8 +299,7 @@ bool sink_event(struct sink *sink, enum event_kind kind, const union event *even
         bool is_open = duration == VALUE_NULL && kind == EVENT_RANGE;
         if (duration == VALUE_NULL && (is_open || kind == EVENT_PAGE_FAULT))
             duration = 0;
-        if (start <= -TIME_LIMIT / 2 || duration < 0 || duration >= TIME_LIMIT ||
-            start >= TIME_LIMIT / 2 - duration || (class == CLASS_CUPTI && !start && !duration)) {
+        if (!times_are_valid(class, start, duration)) {
             state->invalid++;
             return true;
         }
@@ -293,6 +311,98 @@ bool sink_event(struct sink *sink, enum event_kind kind, const union event *even
         }
     }
     return write_with_operator(sink, kind, event, err);
+}
+
+static size_t skip_valid_times(const struct kind_state *state, const struct event_batch *batch, size_t number)
+{
+    const enum event_class class = event_types[batch->kind].class;
+    const size_t count = batch->count;
+    if (state->start_field < 0)
+        return count;
+    const struct batch_field *starts = &batch->fields[state->start_field];
+    const struct batch_field *durations =
+        state->duration_field < 0 ? NULL : &batch->fields[state->duration_field];
+    if (!starts->values || starts->index || (durations && (!durations->values || durations->index)))
+        return number;
+    while (number < count &&
+           times_are_valid(class, starts->values[number], durations ? durations->values[number] : 0))
+        number++;
+    return number;
+}
+
+/* The first event from `number` on that needs more than to be written as it is; `end` at the latest. Those
+ * before `end` have valid times. */
+static size_t skip_ordinary(struct sink *sink, const struct event_batch *batch, size_t number, size_t end)
+{
+    const struct batch_field *fields = batch->fields;
+    if (batch->kind == EVENT_OPERATOR) {
+        while (number < end && batch_field_at(&fields[FIELD_INDEX(operator_call, from_range)], number) != 1)
+            number++;
+        return number;
+    }
+    if (batch->kind != EVENT_RANGE)
+        return end;
+    const struct batch_field domains = fields[FIELD_INDEX(range, domain)],
+                             names = fields[FIELD_INDEX(range, name)];
+    const int64_t *starts = fields[FIELD_INDEX(range, start_ns)].values;
+    const int64_t *durations = fields[FIELD_INDEX(range, duration_ns)].values;
+    int64_t latest = sink->latest_ns;
+    for (; number < end &&
+           is_known_plain(sink, batch_field_at(&domains, number), batch_field_at(&names, number));
+         number++)
+        if (starts[number] + durations[number] > latest)
+            latest = starts[number] + durations[number];
+    sink->latest_ns = latest;
+    return number;
+}
+
+/* As write_event. `renumbered` is `batch` with each reference's `numbers` in place of its ids. */
+static bool write_run(struct sink *sink, const struct event_batch *batch,
+                      const struct event_batch *renumbered, size_t first, size_t end, struct error *err)
+{
+    struct kind_state *state = &sink->kinds[batch->kind];
+    for (size_t i = 0; i < state->reference_count; i++) {
+        struct reference *reference = &state->references[i];
+        const struct batch_field *ids = &batch->fields[reference->field];
+        for (size_t number = first; ids->values && number < end; number++) {
+            int64_t *id = &reference->numbers[number];
+            *id = batch_field_at(ids, number);
+            if (*id != VALUE_NULL && !write_reference(sink, batch->kind, reference, id, err))
+                return false;
+        }
+    }
+    return segment_writer_add_run(state->writer, renumbered, first, end, err);
+}
+
+bool sink_batch(struct sink *sink, const struct event_batch *batch, struct error *err)
+{
+    struct kind_state *state = &sink->kinds[batch->kind];
+    if (!state->writer || !batch->count)
+        return true;
+    struct event_batch renumbered = *batch;
+    for (size_t i = 0; i < state->reference_count; i++) {
+        struct reference *reference = &state->references[i];
+        if (!batch->fields[reference->field].values)
+            continue;
+        reference->numbers =
+            memory_reserve(reference->numbers, &reference->capacity, batch->count, sizeof(int64_t));
+        renumbered.fields[reference->field] = (struct batch_field){reference->numbers, NULL, batch->count};
+    }
+    segment_writer_start_batch(state->writer, batch);
+    union event event = event_unknown;
+    for (size_t first = 0, valid_end = 0, end; first < batch->count; first = end + 1) {
+        if (valid_end <= first)
+            valid_end = TIMED_KINDS & KIND_BIT(batch->kind) ? skip_valid_times(state, batch, first) : first;
+        end = skip_ordinary(sink, batch, first, valid_end);
+        if (end > first && !write_run(sink, batch, &renumbered, first, end, err))
+            return false;
+        if (end == batch->count)
+            break;
+        event_batch_read(batch, end, &event);
+        if (!sink_event(sink, batch->kind, &event, err))
+            return false;
+    }
+    return true;
 }
 
 static void complete_kernel_names(void *context, union event *event)
@@ -409,6 +519,8 @@ static void free_kind(struct kind_state *state)
     tuple_set_clear(&state->entity_keys);
     free(state->held.events);
     free(state->losses.events);
+    for (size_t i = 0; i < state->reference_count; i++)
+        free(state->references[i].numbers);
     for (enum event_kind target = 0; state->uses && target < EVENT_KIND_COUNT; target++)
         interned_use_free(&state->uses[target]);
     free(state->uses);

@@ -5,7 +5,7 @@
 #define GPUAN_STORE_SINK_H
 
 #include "engine/base/error.h"
-#include "schema/events.h"
+#include "schema/event_batch.h"
 
 struct sink;
 
@@ -38,6 +38,8 @@ int64_t sink_intern(struct sink *sink, enum event_kind kind, const union event *
  * three names. A range that stands for an operator (see operator_name.h) also makes that operator.
  * Fails only if the cache does; return that error unchanged. */
 bool sink_event(struct sink *sink, enum event_kind kind, const union event *event, struct error *err);
+/* The same as sink_event for each of the batch's events, and several times as fast. */
+bool sink_batch(struct sink *sink, const struct event_batch *batch, struct error *err);
 
 /* The capture's origin in nanoseconds since 1970, and its end from that origin. Either may be
  * VALUE_NULL. Call it in every import, whatever the kinds. */

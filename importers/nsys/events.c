@@ -84,7 +84,7 @@ static int64_t registered_flag(const union table_row *row)
     return row->extra[TEXT_ID_SLOT] == VALUE_NULL ? VALUE_NULL : 1;
 }
 
-static bool visit_range(struct table_reader *reader, union table_row *row, void *context)
+static bool complete_ranges(struct table_reader *reader, union table_row *row, size_t count, void *context)
 {
     struct annotations *annotations = context;
     struct ev_range *range = &row->event.range;
@@ -93,22 +93,20 @@ static bool visit_range(struct table_reader *reader, union table_row *row, void 
     range->unfinished = 0;
     range->registered = registered_flag(row);
     if (row->raw_text)
-        range->attributes = nsys_payloads_read(&annotations->range_payloads, reader, row->raw_text);
+        range->attributes = nsys_payloads_read(&annotations->range_payloads, reader, row->raw_text, count);
     return name_numbers(reader, annotations, range->process, range->domain_id, range->category,
-                        &range->domain, &range->category_name) &&
-           table_send(reader, EVENT_RANGE, row);
+                        &range->domain, &range->category_name);
 }
 
-static bool visit_mark(struct table_reader *reader, union table_row *row, void *context)
+static bool complete_marks(struct table_reader *reader, union table_row *row, size_t count, void *context)
 {
     struct annotations *annotations = context;
     struct ev_mark *mark = &row->event.mark;
     mark->registered = registered_flag(row);
     if (row->raw_text)
-        mark->attributes = nsys_payloads_read(&annotations->mark_payloads, reader, row->raw_text);
+        mark->attributes = nsys_payloads_read(&annotations->mark_payloads, reader, row->raw_text, count);
     return name_numbers(reader, annotations, mark->process, mark->domain_id, mark->category, &mark->domain,
-                        &mark->category_name) &&
-           table_send(reader, EVENT_MARK, row);
+                        &mark->category_name);
 }
 
 /* syncType is numbered differently from version to version, and is 0 in some. What was waited for
@@ -243,12 +241,12 @@ static const struct table_map tables[] = {
         COLUMN("contextId", event_record, context, AS_CUPTI_ID),
         COLUMN("streamId", event_record, stream, AS_CUPTI_ID),
         ESSENTIAL("eventId", event_record, event, AS_CUPTI_ID)}},
-    {"NVTX_EVENTS", EVENT_RANGE, .where = NVTX_RANGES, .visit = visit_range, .columns = {
+    {"NVTX_EVENTS", EVENT_RANGE, .where = NVTX_RANGES, .complete = complete_ranges, .columns = {
         ANNOTATION(range),
         ESSENTIAL("end", range, duration_ns, AS_END),
         LABELLED("eventType", range, style, label_range_style),
         COLUMN("endGlobalTid", range, end_tid, AS_TID)}},
-    {"NVTX_EVENTS", EVENT_MARK, .where = NVTX_MARKS, .visit = visit_mark, .columns = {
+    {"NVTX_EVENTS", EVENT_MARK, .where = NVTX_MARKS, .complete = complete_marks, .columns = {
         ANNOTATION(mark)}},
     {"OSRT_API", EVENT_OS_CALL, .visit = visit_os_call, .columns = {
         ON_THREAD(os_call),

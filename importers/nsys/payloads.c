@@ -229,7 +229,8 @@ static void release(void *context, void *block)
     free(block);
 }
 
-int64_t nsys_payloads_read(struct nsys_payloads *payloads, struct table_reader *reader, const char *json)
+int64_t nsys_payloads_read(struct nsys_payloads *payloads, struct table_reader *reader, const char *json,
+                           size_t count)
 {
     static const yajl_callbacks callbacks = {.yajl_null = on_null,
                                              .yajl_boolean = on_boolean,
@@ -250,8 +251,8 @@ int64_t nsys_payloads_read(struct nsys_payloads *payloads, struct table_reader *
     bool is_read = yajl_parse(parser, (const unsigned char *)json, strlen(json)) == yajl_status_ok &&
                    yajl_complete_parse(parser) == yajl_status_ok;
     yajl_free(parser);
-    payloads->count++;
-    payloads->unreadable_count += !is_read;
+    payloads->count += (int64_t)count;
+    payloads->unreadable_count += is_read ? 0 : (int64_t)count;
     return is_read ? parse.set : VALUE_NULL;
 }
 

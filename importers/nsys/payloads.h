@@ -13,9 +13,11 @@ struct nsys_payloads {
     int64_t count, unreadable_count;
 };
 
-/* The value for an `attributes` field. A member of a nested struct has the key "outer.inner", and an array is
- * one text, such as "[1,2,3]". Gives VALUE_NULL, and counts it, for what is not JSON. */
-int64_t nsys_payloads_read(struct nsys_payloads *payloads, struct table_reader *reader, const char *json);
+/* The value for the `attributes` field of `count` events. A member of a nested struct has the key
+ * "outer.inner", and an array is one text, such as "[1,2,3]". Gives VALUE_NULL, and counts them, for what is
+ * not JSON. */
+int64_t nsys_payloads_read(struct nsys_payloads *payloads, struct table_reader *reader, const char *json,
+                           size_t count);
 /* Reports what was left out of `kind`, whose payloads these were, and frees them. */
 void nsys_payloads_finish(struct nsys_payloads *payloads, struct table_reader *reader, enum event_kind kind);
 

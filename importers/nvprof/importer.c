@@ -217,7 +217,7 @@ static bool end_marker(struct table_reader *reader, union table_row *row, void *
              NUMBER("dynamicSharedMemory", kernel, dynamic_shared_bytes), \
              NUMBER("localMemoryPerThread", kernel, local_bytes),         \
              COLUMN("graphId", kernel, graph, AS_NONZERO)},               \
-            NULL, send_kernel                                             \
+            .visit = send_kernel                                          \
     }
 #define MEMCPY_TABLE(name)                                                  \
     {                                                                       \
@@ -229,7 +229,7 @@ static bool end_marker(struct table_reader *reader, union table_row *row, void *
              LABELLED("dstKind", memcpy, dst_kind, memory_kind),            \
              NUMBER("srcDeviceId", memcpy, src_device),                     \
              NUMBER("dstDeviceId", memcpy, dst_device)},                    \
-            NULL, send_memcpy                                               \
+            .visit = send_memcpy                                            \
     }
 #define CALL_TABLE(name, word, visitor)                                 \
     {                                                                   \
@@ -240,7 +240,7 @@ static bool end_marker(struct table_reader *reader, union table_row *row, void *
              COLUMN("correlationId", api_call, correlation, AS_UINT32), \
              NUMBER("returnValue", api_call, result),                   \
              CONSTANT(word, api_call, api)},                            \
-            NULL, visitor                                               \
+            .visit = visitor                                            \
     }
 #define MARKER_TABLE(visitor)                                  \
     {                                                          \
@@ -252,7 +252,7 @@ static bool end_marker(struct table_reader *reader, union table_row *row, void *
              COLUMN("name", range, name, AS_NAME_ID),          \
              COLUMN("domain", range, domain, AS_NAME_ID),      \
              CONSTANT(STYLE_PUSH_POP, range, style)},          \
-            NULL, visitor                                      \
+            .visit = visitor                                   \
     }
 
 static const char *overhead_name(int64_t kind)
@@ -279,27 +279,24 @@ static const struct table_map tables[] = {
       NUMBER("globalMemorySize", device_info, memory_bytes),
       COLUMN("globalMemoryBandwidth", device_info, memory_bandwidth, AS_THOUSANDS),
       COLUMN("coreClockRate", device_info, clock_hz, AS_THOUSANDS), EXTRA("isCudaVisible", 0, AS_INTEGER)},
-     NULL,
-     send_device},
+     .visit = send_device},
     {TABLE("CONTEXT"),
      EVENT_CONTEXT_INFO,
      {ESSENTIAL("contextId", context_info, context, AS_INTEGER), NUMBER("deviceId", context_info, device),
       NUMBER("nullStreamId", context_info, null_stream)},
-     NULL,
-     send_context},
+     .visit = send_context},
     {TABLE("STREAM"),
      EVENT_STREAM_INFO,
      {ESSENTIAL("streamId", stream_info, stream, AS_UINT32), NUMBER("contextId", stream_info, context),
       COLUMN("priority", stream_info, priority, AS_INT32),
       LABELLED("flag", stream_info, type, label_stream_type)},
-     NULL,
-     send_stream},
+     .visit = send_stream},
     {TABLE("NAME"),
      EVENT_THREAD_INFO,
      {ESSENTIAL("objectId", thread_info, process, AS_OBJECT), ESSENTIAL_EXTRA("objectKind", 0, AS_INTEGER),
       COLUMN("name", thread_info, name, AS_NAME_ID)},
      "objectKind = 2" /* threads; a process is named by its command line */,
-     send_thread_name},
+     .visit = send_thread_name},
     KERNEL_TABLE("CONCURRENT_KERNEL"),
     KERNEL_TABLE("KERNEL"),
     MEMCPY_TABLE("MEMCPY"),
@@ -308,8 +305,7 @@ static const struct table_map tables[] = {
      EVENT_MEMSET,
      {GPU_WORK(memset), NUMBER("bytes", memset, bytes), NUMBER("value", memset, value),
       LABELLED("memoryKind", memset, memory_kind, memory_kind)},
-     NULL,
-     send_memset},
+     .visit = send_memset},
     CALL_TABLE("RUNTIME", "runtime", send_runtime_call),
     CALL_TABLE("DRIVER", "driver", send_driver_call),
     {TABLE("SYNCHRONIZATION"),
@@ -317,23 +313,20 @@ static const struct table_map tables[] = {
      {INTERVAL(sync), NUMBER("contextId", sync, context), COLUMN("streamId", sync, stream, AS_CUPTI_ID),
       COLUMN("correlationId", sync, correlation, AS_UINT32), LABELLED("type", sync, type, label_sync_type),
       COLUMN("cudaEventId", sync, event, AS_CUPTI_ID)},
-     NULL,
-     send_sync},
+     .visit = send_sync},
     {TABLE("CUDA_EVENT"),
      EVENT_EVENT_RECORD,
      {NUMBER("contextId", event_record, context), COLUMN("streamId", event_record, stream, AS_CUPTI_ID),
       COLUMN("correlationId", event_record, correlation, AS_UINT32),
       ESSENTIAL("eventId", event_record, event, AS_CUPTI_ID)},
-     NULL,
-     send_event_record},
+     .visit = send_event_record},
     {TABLE("UNIFIED_MEMORY_COUNTER"),
      EVENT_MEMCPY,
      {INTERVAL(memcpy), ESSENTIAL_EXTRA("counterKind", 0, AS_INTEGER), EXTRA("flags", 1, AS_INTEGER),
       NUMBER("value", memcpy, bytes), NUMBER("address", memcpy, address),
       COLUMN("srcId", memcpy, src_device, AS_CUPTI_ID), COLUMN("dstId", memcpy, dst_device, AS_CUPTI_ID),
       CONSTANT("Managed", memcpy, src_kind), CONSTANT("Managed", memcpy, dst_kind)},
-     NULL,
-     send_unified_memory},
+     .visit = send_unified_memory},
     {TABLE("MEMORY"),
      EVENT_ALLOCATION,
      {ESSENTIAL("start", allocation, start_ns, AS_TIME), EXTRA("end", 0, AS_TIME),
@@ -341,15 +334,13 @@ static const struct table_map tables[] = {
       NUMBER("bytes", allocation, bytes), NUMBER("address", allocation, address),
       LABELLED("memoryKind", allocation, memory_kind, memory_kind),
       COLUMN("name", allocation, name, AS_NAME_ID)},
-     NULL,
-     send_memory},
+     .visit = send_memory},
     {TABLE("OVERHEAD"),
      EVENT_OVERHEAD,
      {INTERVAL(overhead), COLUMN("objectId", overhead, process, AS_OBJECT),
       LABELLED("overheadKind", overhead, name, overhead_name),
       LABELLED("overheadKind", overhead, cause, overhead_cause)},
-     NULL,
-     send_overhead},
+     .visit = send_overhead},
     MARKER_TABLE(start_marker),
     MARKER_TABLE(end_marker),
 };

@@ -39,6 +39,17 @@ int64_t sink_intern(struct sink *sink, enum event_kind kind, const union event *
     return intern_row(sink, kind, row);
 }
 
+bool sink_batch(struct sink *sink, const struct event_batch *batch, struct error *err)
+{
+    union event event = event_unknown;
+    for (size_t i = 0; i < batch->count; i++) {
+        event_batch_read(batch, i, &event);
+        if (!sink_event(sink, batch->kind, &event, err))
+            return false;
+    }
+    return true;
+}
+
 bool sink_event(struct sink *sink, enum event_kind kind, const union event *event, struct error *err)
 {
     (void)err;
