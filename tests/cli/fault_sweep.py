@@ -20,6 +20,7 @@ IS_BRIEF = "GPUAN_FAULTS" not in os.environ
 FOR_EVER = 2**62
 # Lua asks again for memory that was refused, so it takes two failures in a row to reach a script.
 SPANS = {"memory": [2, FOR_EVER, 1], "read": [1, FOR_EVER], "write": [FOR_EVER, 1], "kill": [1], "stop": [1]}
+SPANS["thread"] = [FOR_EVER, 1]
 # A CSV file has no signature, so one whose start cannot be read is not recognised.
 CAUSES = {
     "memory": "memory|stack overflow",  # Lua says that of a stack that cannot grow
@@ -115,6 +116,7 @@ class Sweep:
             assert (result.out, err) == (self.right.out, self.right.err), "a wrong answer"
             assert outputs == self.outputs, "a wrong output"
         else:
+            assert kind != "thread", "the other threads should have done the work"
             assert result.status == (-signal.SIGKILL if kind == "kill" else 1), "a crash"
             assert self.right.out.startswith(result.out), "a wrong table"
             if kind == "kill" and (named or self.old_output):

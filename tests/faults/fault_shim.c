@@ -1,6 +1,6 @@
 /* For LD_PRELOAD: numbers a program's calls of one sort, its forked workers' included, and spoils some.
  *
- *   FAULT_KIND   memory, read or write: fail such calls; kill or stop: signal before a call on a file
+ *   FAULT_KIND   memory, read, write or thread: fail such calls; kill or stop: signal before a call on a file
  *   FAULT_FIRST  the number of the first call to spoil, from 1
  *   FAULT_LAST   the number of the last
  *   FAULT_PATHS  a file that receives, for each call, 8 bytes that tell how the program came to make it
@@ -16,6 +16,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -31,7 +32,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum sort { ALLOCATES = 1, READS = 2, NEEDS_ROOM = 4, TIDIES = 8 };
+enum sort { ALLOCATES = 1, READS = 2, NEEDS_ROOM = 4, TIDIES = 8, STARTS_THREAD = 16 };
 enum { MAX_FRAMES = 64, INNER_FRAMES = 5, PROGRAM_FRAMES = 6, PAGE_BYTES = 4096 };
 
 static const struct kind {
@@ -42,7 +43,7 @@ static const struct kind {
     {
         {"memory", ALLOCATES, ENOMEM, 0}, {"read", READS, EIO, 0},
         {"write", NEEDS_ROOM, ENOSPC, 0}, {"kill", NEEDS_ROOM | TIDIES, 0, SIGKILL},
-        {"stop", READS, 0, SIGSTOP},
+        {"stop", READS, 0, SIGSTOP},      {"thread", STARTS_THREAD, EAGAIN, 0},
 },
   *kind;
 
@@ -170,6 +171,9 @@ SPOIL(int, linkat, (int here, const char *from, int there, const char *to, int f
       (here, from, there, to, flags), FAILS(NEEDS_ROOM), -1)
 SPOIL(int, unlink, (const char *path), (path), FAILS(TIDIES), -1)
 SPOIL(int, flock, (int fd, int operation), (fd, operation), refuses_locks(fd), -1)
+
+SPOIL(int, pthread_create, (pthread_t *thread, const pthread_attr_t *how, void *(*run)(void *), void *context),
+      (thread, how, run, context), FAILS(STARTS_THREAD), EAGAIN)
 /* clang-format on */
 
 int open64(const char *path, int flags, ...)
