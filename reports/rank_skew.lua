@@ -3,6 +3,9 @@ local matching = require("lib.skew.matching")
 local parts_of = require("lib.skew.parts")
 local text = require("lib.text")
 
+---Of the other ranks' time from their first collective to their last. Less waiting is ordinary jitter.
+local LEAST_STRAGGLING_PERCENT = 1
+
 local rank_columns = {
   { "Rank", "text", from = "name", role = "key", help = "Its number where known; else its source and pid" },
   { "Collectives", "count", from = "collectives", role = "count", help = "Those in which it was matched" },
@@ -52,13 +55,15 @@ end
 ---@param members gpuan.Table
 ---@return gpuan.Table
 local function by_rank(parts, collectives, members)
-  local own = parts:group {
+  local own = parts:with("part_end", "start_ns + duration_ns"):group {
     by = "member",
     collectives = { "count" },
     late = { "avg", "late" },
     latest = { "max", "late" },
     wait = { "sum", "wait" },
     time = { "sum", "duration_ns" },
+    first_start = { "min", "start_ns" },
+    last_end = { "max", "part_end" },
   }
   local blame = collectives:group { by = "last_member", times_last = { "count" }, caused = { "sum", "wait" } }
   own = own:join(blame, { on = { member = "last_member" } })
@@ -86,15 +91,21 @@ local function name_straggler(ranks)
   local who = (worst.rank and "rank " or "") .. worst.name
   local cost = ("last at %d of its %s, and kept the others waiting for %s in all"):format(
     worst.times_last, text.count(worst.collectives, "collective"), text.duration(worst.caused))
+  local others = ranks:where("member", "~=", worst.member):with("span", "last_end - first_start")
+  local share = 100 * waited / ranks:reduce("sum", "time")
   if waited == 0 then
     gpuan.note("No rank waited for another.")
+    return
+  elseif worst.caused < (others:reduce("sum", "span") or 0) / 100 * LEAST_STRAGGLING_PERCENT then
+    gpuan.note(("There is no straggler: no rank kept the others waiting for %d%% of their run."):format(
+      LEAST_STRAGGLING_PERCENT))
+    gpuan.note(("Waiting is %.1f%% of the ranks' time in these collectives."):format(share))
     return
   elseif worst.caused >= 2 * (ranks:get(2, "caused") or 0) then
     gpuan.note(("The straggler is %s: it was %s."):format(who, cost))
   else
     gpuan.note(("No one rank is the straggler. The worst, %s, was %s."):format(who, cost))
   end
-  local share = 100 * waited / ranks:reduce("sum", "time")
   gpuan.note(("Waiting is %.1f%% of the ranks' time in these collectives, and that rank caused %.1f%% of it."):format(
     share, 100 * worst.caused / waited))
 end

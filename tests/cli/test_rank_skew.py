@@ -182,3 +182,12 @@ def test_mpi_calls_are_counted_off_only_from_mpi_init_on(gpuan, tmp_path):
 
     assert figures(skew(gpuan, write_job("whole.sqlite", True)))["1"] == [4, 4, 3 * MS, 24 * MS, 0]
     assert "by their order" not in skew(gpuan, write_job("late.sqlite", False), status=None).err
+
+
+def test_little_waiting_makes_no_straggler(gpuan, path):
+    """Rank 1 is always last, by 5 us in a step of 10 ms."""
+    ends = [100 * SECOND + step * 10 * MS + step * step * US for step in range(20)]
+    job = [(ALL_REDUCE, 10, {0: (end - 500 * US, end), 1: (end - 495 * US, end)}) for end in ends]
+    result = skew(gpuan, write(path, job))
+    assert figures(result) == expected(job, by_starts=True) and result.column("Times Last") == ["20", "0"]
+    assert "There is no straggler" in result.err and "Waiting is 0.5% of the ranks' time" in result.err
