@@ -1,5 +1,7 @@
 -- PyTorch runs a backward pass on threads of its own, while the thread that called backward() waits. This finds
 -- those threads, and for each of their calls the thread that waits. docs/reference/filters.md gives the rules.
+local unfiltered = require("stdlib.unfiltered")
+
 local autograd = {}
 
 ---The main thread is taken for the caller unless another launched this many times as many kernels.
@@ -8,12 +10,6 @@ local MAIN_THREAD_WEIGHT = 10
 local IN_BACKWARD_WEIGHT = 1 << 50
 
 local thread = { "process", "tid" }
-
----@param name string
----@return gpuan.Table
-local function unfiltered(name)
-  return gpuan.view(name, { ignore = "all" })
-end
 
 ---The engine's own ranges, as the PyTorch profiler and emit_nvtx write them: since 1.11, and before.
 ---@param name? string

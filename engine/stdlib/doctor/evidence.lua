@@ -1,11 +1,7 @@
 -- What a capture says about itself, whatever the user's filters.
 local evidence = {}
 
----@param name string
----@return gpuan.Table
-function evidence.view(name)
-  return gpuan.view(name, { ignore = "all" })
-end
+evidence.view = require("stdlib.unfiltered")
 
 local settings
 

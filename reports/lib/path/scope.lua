@@ -10,11 +10,7 @@ local STEP = { "process", "step" }
 ---@field start_ns integer its first start
 ---@field end_ns integer its last end
 
----@param name string
----@return gpuan.Table
-function scope.whole(name)
-  return gpuan.view(name, { ignore = "all" })
-end
+scope.whole = require("lib.unfiltered")
 
 ---@param edges gpuan.Table in the order of the view `dependencies`
 ---@return gpuan.Table edges the first rows, one for each of gpu_ops
