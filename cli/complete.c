@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/complete/offers.h"
 #include "cli/console.h"
+#include "engine/base/text.h"
 #include "schema/views.h"
 
 #include <stdlib.h>
@@ -66,7 +67,7 @@ static void note_value(struct offers *offers, const struct option_spec *spec, co
         return;
     struct pool *pool = &offers->line->pool;
     const char *home = getenv("HOME");
-    bool is_in_home = home && strncmp(value, "~/", 2) == 0; /* the shell has not expanded it yet */
+    bool is_in_home = home && starts_with(value, "~/"); /* the shell has not expanded it yet */
     string_list_add(&offers->setup.folders, is_in_home ? pool_format(pool, "%s%s", home, value + 1) : value,
                     pool);
 }

@@ -3,6 +3,7 @@
 #include "cli/console.h"
 #include "engine/base/buffer.h"
 #include "engine/base/nearest.h"
+#include "engine/base/text.h"
 
 #include <getopt.h>
 #include <stdarg.h>
@@ -154,7 +155,7 @@ static int refuse_option(const struct parser *parser, int code, const char *word
 {
     if (code == ':')
         return options_refuse(parser->line, "%s needs a value", word);
-    if (strncmp(word, "--", 2) != 0)
+    if (!starts_with(word, "--"))
         return options_refuse(parser->line, "unknown option '-%c'", optopt);
     int size = (int)strcspn(word, "=");
     if (optopt)

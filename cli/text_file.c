@@ -1,5 +1,7 @@
 #include "cli/text_file.h"
 
+#include "engine/base/text.h"
+
 #include <errno.h>
 #include <stdio.h>
 
@@ -12,7 +14,6 @@ const char *text_file_name(const char *path)
 
 bool text_file_read(const char *path, struct buffer *text, struct error *err)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
     bool is_text = true;
     while (file && is_text && !feof(file) && !ferror(file)) {
@@ -24,8 +25,8 @@ bool text_file_read(const char *path, struct buffer *text, struct error *err)
     bool ok = (file && !ferror(file)) || error_set(err, "%s: %s", text_file_name(path), strerror(errno));
     if (file && file != stdin)
         fclose(file);
-    if (strncmp(buffer_string(text), byte_order_mark, strlen(byte_order_mark)) == 0)
-        memset(text->data, ' ', strlen(byte_order_mark));
+    if (starts_with(buffer_string(text), UTF8_BOM))
+        memset(text->data, ' ', strlen(UTF8_BOM));
     for (char *at = text->data; (at = strchr(at, '\r')); at++)
         if (at[1] != '\n')
             *at = '\n';

@@ -1,12 +1,10 @@
 #include "importers/copy_names.h"
 
 #include "engine/base/memory.h"
+#include "engine/base/text.h"
 #include "schema/labels.h"
 
 #include <string.h>
-#include <strings.h>
-
-enum { MEMORY_KIND_COUNT = 7 };
 
 const char *copy_names_direction(const char *name)
 {
@@ -38,7 +36,7 @@ const char *copy_names_kind_after(const char *name, const char *marker)
     /* From the last, so that "Device Static" is tried before "Device". */
     for (int number = MEMORY_KIND_COUNT - 1; number >= 0; number--) {
         const char *kind = label_memory_kind(number);
-        if (strncasecmp(at, kind, strlen(kind)) == 0)
+        if (starts_with_any_case(at, kind))
             return kind;
     }
     return NULL;

@@ -1,12 +1,13 @@
 #include "cli/complete/offers.h"
 
+#include "engine/base/text.h"
 #include "engine/output/format.h"
 
 #include <ctype.h>
 
 void offers_add(struct offers *offers, const char *choice, const char *description)
 {
-    if (strncmp(choice, offers->rest, strlen(offers->rest)) == 0)
+    if (starts_with(choice, offers->rest))
         buffer_format(&offers->choices, "%s\t%.*s\n", choice, (int)strcspn(description, "\t\n"), description);
 }
 

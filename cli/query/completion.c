@@ -1,6 +1,7 @@
 #include "cli/query/completion.h"
 
 #include "cli/query/dot_commands.h"
+#include "engine/base/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -11,15 +12,10 @@ struct search {
     struct pool *pool;
 };
 
-static bool is_word_byte(char byte)
-{
-    return isalnum((unsigned char)byte) || byte == '_';
-}
-
 static void offer(struct search *search, const char *choice)
 {
     struct completion *found = &search->found;
-    if (strncasecmp(choice, found->word, strlen(found->word)) != 0)
+    if (!starts_with_any_case(choice, found->word))
         return;
     for (size_t i = 0; i < found->choices.count; i++)
         if (strcmp(found->choices.items[i], choice) == 0)

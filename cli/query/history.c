@@ -2,6 +2,7 @@
 
 #include "cli/console.h"
 #include "engine/base/memory.h"
+#include "engine/base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -69,7 +70,7 @@ static void join_lines(char *text)
 {
     bool in_string = false, in_comment = false;
     for (char *at = text; *at; at++) {
-        in_comment |= !in_string && strncmp(at, "--", 2) == 0;
+        in_comment |= !in_string && starts_with(at, "--");
         in_string ^= !in_comment && *at == '\'';
         if (*at == '\n' && !at[1])
             *at = '\0';

@@ -1,6 +1,7 @@
 #include "cli/reporting/user_tables.h"
 
 #include "cli/console.h"
+#include "engine/base/text.h"
 #include "engine/nsys/tables.h"
 #include "engine/output/safe_text.h"
 #include "importers/csv/plain_table.h"
@@ -13,7 +14,7 @@
 
 static bool is_taken(const char *name, const struct sandbox_options *sandbox)
 {
-    bool taken = strcasecmp(name, CONFIGURATION_TABLE) == 0 || strncasecmp(name, "sqlite_", 7) == 0;
+    bool taken = strcasecmp(name, CONFIGURATION_TABLE) == 0 || starts_with_any_case(name, "sqlite_");
     for (int i = 0; i < VIEW_COUNT; i++)
         taken |= strcasecmp(name, view_name(i)) == 0;
     for (int i = 0; i < (int)nsys_table_count; i++)

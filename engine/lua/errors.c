@@ -1,4 +1,5 @@
 /* Errors on their way out of a script: where in the user's code they arose, and through which calls. */
+#include "engine/base/text.h"
 #include "engine/lua/host.h"
 
 #include <stdarg.h>
@@ -6,11 +7,6 @@
 
 /* Lua takes longer to find a call the deeper it lies, and a runaway recursion is 200,000 deep. */
 enum { MAX_LEVELS_SEARCHED = 200, MAX_CALLS_SHOWN = 12 };
-
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
 
 /* A user's script has a chunk name that starts with '@'; the host's own and built-in ones, with '='. */
 bool host_find_script_call(lua_State *lua, lua_Debug *call)
@@ -64,7 +60,7 @@ static bool has_position(const char *message)
     while (digits && digits > message && digits[-1] >= '0' && digits[-1] <= '9')
         digits--;
     return end && ((digits < end && digits > message && digits[-1] == ':') ||
-                   (end - message > 4 && strncmp(end - 4, ".lua", 4) == 0));
+                   (end - message > 4 && starts_with(end - 4, ".lua")));
 }
 
 static void describe_call(const lua_Debug *call, char *line, size_t size)

@@ -1,6 +1,7 @@
 /* The only files that a report can cause to be read: the one that the user named, Lua scripts in the
  * folders that the user chose, and modules beside any of those. These checks are in C because a report
  * can change how the host's Lua behaves. */
+#include "engine/base/text.h"
 #include "engine/lua/host.h"
 
 #include <dirent.h>
@@ -28,7 +29,7 @@ static int push_script(lua_State *lua, const char *path)
     if (got > size)
         host_fail(lua, "%s: is over %d MB, too large for a script", path, MAX_SCRIPT_BYTES >> 20);
     limits_note_users_code(host_of(lua));
-    size_t skipped = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0; /* a byte order mark */
+    size_t skipped = starts_with(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0;
     lua_pushlstring(lua, text + skipped, got - skipped);
     lua_pushstring(lua, path);
     return 2;

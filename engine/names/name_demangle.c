@@ -1,5 +1,6 @@
 /* libiberty's demangler trusts its input. A short name can make it overflow the stack, write without end, or
  * work for years before it writes anything, so each of the three has a limit here. */
+#include "engine/base/text.h"
 #include "engine/names/names.h"
 
 #include <setjmp.h>
@@ -78,7 +79,7 @@ static bool demangle(const char *mangled, struct buffer *out)
 bool name_demangle(const char *mangled, struct buffer *out)
 {
     out->size = 0;
-    if (strncmp(mangled, "_Z", 2) != 0 || !fits_the_stack(mangled))
+    if (!starts_with(mangled, "_Z") || !fits_the_stack(mangled))
         return false;
     timer_t timer;
     bool is_timed = start_timer(&timer), ok = demangle(mangled, out);

@@ -1,4 +1,5 @@
 /* Tells kernels' names from other text, and finds their parts. */
+#include "engine/base/text.h"
 #include "engine/names/name_gist.h"
 #include "engine/names/names.h"
 
@@ -41,7 +42,7 @@ static void add_identifiers(const char *mangled, struct buffer *out)
 
 static const char *readable(const char *name, struct pool *pool)
 {
-    if (strncmp(name, "_Z", 2) != 0)
+    if (!starts_with(name, "_Z"))
         return name;
     struct buffer plain = {0};
     char *symbol = pool_format(pool, "%.*s", (int)strcspn(name, ". "), name);
@@ -64,7 +65,7 @@ static bool is_from_library(struct word name)
 static bool is_qualifier(struct word scope)
 {
     const char *at = scope.text, *end = at + scope.size;
-    while (at < end && (word_is_byte(*at) || strchr("<(", *at) || (*at == ':' && at[1] == ':')))
+    while (at < end && (is_word_byte(*at) || strchr("<(", *at) || (*at == ':' && at[1] == ':')))
         at = strchr("<(", *at) ? name_skip_brackets(at) : at + (*at == ':' ? 2 : 1);
     return at >= end && (!scope.size || end[-1] == ':');
 }
@@ -82,7 +83,7 @@ static bool has_types(struct word parameters)
 static bool is_kernel(const struct name_parts *parts, bool was_mangled)
 {
     for (size_t i = 0; i < parts->function.size; i++)
-        if (!word_is_byte(parts->function.text[i]))
+        if (!is_word_byte(parts->function.text[i]))
             return false;
     const char *after = parts->parameters.text;
     after = *after == '(' ? name_skip_brackets(after) : after;

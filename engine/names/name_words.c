@@ -1,15 +1,11 @@
 #include "engine/names/name_words.h"
 
+#include "engine/base/text.h"
 #include "engine/names/names.h"
 
 static bool is_digit(char byte)
 {
     return byte >= '0' && byte <= '9';
-}
-
-bool word_is_byte(char byte)
-{
-    return is_digit(byte) || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z') || byte == '_' || (byte & 0x80);
 }
 
 static bool matches(struct word word, const char *pattern)
@@ -119,7 +115,7 @@ static bool read_type(struct word_reader *reader, struct signature_word *next)
         if (*at != *types[i].spelling)
             continue;
         size_t size = strlen(types[i].spelling);
-        if (strncmp(at, types[i].spelling, size) == 0 && !word_is_byte(at[size])) {
+        if (strncmp(at, types[i].spelling, size) == 0 && !is_word_byte(at[size])) {
             next->word = word_of(types[i].shown);
             next->type_rank = types[i].rank;
             reader->at = at + size;
@@ -165,7 +161,7 @@ static bool read_value(struct word_reader *reader, struct signature_word *next, 
         end++;
     next->word = (struct word){reader->at, (size_t)(end - reader->at)};
     next->kind = kind;
-    for (reader->at = end; word_is_byte(*reader->at);)
+    for (reader->at = end; is_word_byte(*reader->at);)
         reader->at++;
     return true;
 }
@@ -201,7 +197,7 @@ static bool read_parenthesis(struct word_reader *reader, struct signature_word *
 static bool read_identifier(struct word_reader *reader, struct signature_word *next)
 {
     next->word.text = reader->at;
-    while (word_is_byte(*reader->at))
+    while (is_word_byte(*reader->at))
         reader->at++;
     next->word.size = (size_t)(reader->at - next->word.text);
     if (*reader->at == '(' && WORD_MATCHES(next->word, "lambda")) {
@@ -212,8 +208,7 @@ static bool read_identifier(struct word_reader *reader, struct signature_word *n
         reader->at++;
         return false;
     }
-    if (*reader->at == ':' && strncmp(reader->at, "::{lambda", strlen("::{lambda")) != 0 &&
-        strncmp(reader->at, "::[lambda", strlen("::[lambda")) != 0)
+    if (*reader->at == ':' && !starts_with(reader->at, "::{lambda") && !starts_with(reader->at, "::[lambda"))
         next->kind = WORD_SCOPE;
     else if (read_type(reader, next) || read_opaque_type(reader, next))
         next->kind = WORD_TYPE;
@@ -242,7 +237,7 @@ bool word_read(struct word_reader *reader, struct signature_word *next)
             reader->at++;
             return read_value(reader, next, WORD_ORDINAL);
         }
-        if (word_is_byte(*at) || *at == '(') {
+        if (is_word_byte(*at) || *at == '(') {
             if (*at == '(' ? read_parenthesis(reader, next) : read_identifier(reader, next))
                 return true;
         } else if (!(*at == '<' && skip_text(reader, "<unnamed>")) &&

@@ -43,7 +43,6 @@ struct word word_stem(struct word word);
 /* The part of `rest` before its first underscore; `rest` moves past both. */
 struct word word_take_piece(struct word *rest);
 
-bool word_is_byte(char byte);
 /* `patterns` ends with NULL. In each, # is one digit or more, and a * at one end is any text. */
 bool word_matches(struct word word, const char *const *patterns);
 #define WORD_MATCHES(word, ...) word_matches(word, (const char *const[]){__VA_ARGS__, NULL})

@@ -1,5 +1,6 @@
 #include "engine/names/short_name.h"
 
+#include "engine/base/text.h"
 #include "engine/names/names.h"
 
 #include <ctype.h>
@@ -10,11 +11,6 @@ struct word {
     const char *text;
     size_t size;
 };
-
-static bool is_word_byte(char byte)
-{
-    return isalnum((unsigned char)byte) || byte == '_';
-}
 
 static bool is(struct word word, const char *text)
 {

@@ -1,9 +1,8 @@
 /* SQL written for nsys can ask for tables and columns that gpuan lacks in ways that are no error to SQLite.
  */
 #include "engine/base/buffer.h"
+#include "engine/base/text.h"
 #include "engine/sql/frame_table.h"
-
-#include <ctype.h>
 
 #define REMEDY "query nsys's own export with sqlite3"
 
@@ -12,11 +11,6 @@ struct unkept_read {
     const struct nsys_column *column;
     struct unkept_read *next;
 };
-
-static bool is_word_byte(char byte)
-{
-    return isalnum((unsigned char)byte) || byte == '_';
-}
 
 static bool has_word(const char *sql, const char *word)
 {
@@ -149,8 +143,7 @@ void sql_check_lookups(struct sql_connection *connection, sqlite3_stmt *statemen
             size++;
         const char *name =
             nsys_checks_looks_like_table(at, size) ? pool_format(pool, "%.*s", (int)size, at) : NULL;
-        if (name && !matches_a_table(name) && strncmp(name, "SQLITE_", strlen("SQLITE_")) != 0 &&
-            strncmp(name, "PRAGMA_", strlen("PRAGMA_")) != 0)
+        if (name && !matches_a_table(name) && !starts_with(name, "SQLITE_") && !starts_with(name, "PRAGMA_"))
             connection->options.warn(
                 connection->options.context,
                 pool_format(pool, "gpuan has no table %s, even where the input does; to read it, " REMEDY,

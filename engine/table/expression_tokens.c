@@ -1,13 +1,10 @@
 #include "engine/table/expression_tokens.h"
 
+#include "engine/base/text.h"
+
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
-
-static bool is_word_byte(char byte)
-{
-    return isalnum((unsigned char)byte) || byte == '_' || (unsigned char)byte >= 0x80;
-}
 
 static const char *word_end(const char *at)
 {

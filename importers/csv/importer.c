@@ -1,5 +1,7 @@
 /* GPU traces as CSV: those of nvprof, Nsight Systems, gpuan and rocprofv3, and plain tables. */
 #include "importers/importer.h"
+#include "importers/conventions.h"
+#include "importers/csv/bad_rows.h"
 
 #include "importers/csv/row.h"
 
@@ -7,8 +9,6 @@
 #include <stdio.h>
 
 enum { PROGRESS_ROWS = 4096 };
-
-#define GPU_WORK_KINDS (KIND_BIT(EVENT_KERNEL) | KIND_BIT(EVENT_MEMCPY) | KIND_BIT(EVENT_MEMSET))
 
 static const struct {
     const char *description;
@@ -18,11 +18,6 @@ static const struct {
     [DIALECT_NVPROF] = {"an nvprof trace CSV", GPU_WORK_KINDS | KIND_BIT(EVENT_PAGE_FAULT)},
     [DIALECT_NSYS] = {"a cuda_gpu_trace CSV", GPU_WORK_KINDS},
     [DIALECT_ROCPROF] = {"a rocprofv3 kernel trace CSV", KIND_BIT(EVENT_KERNEL)},
-};
-
-struct left_out {
-    int64_t count;
-    char first[200];
 };
 
 /* The program's own output can push the header far beyond the input's head, so this reads the file.
@@ -38,16 +33,8 @@ static bool probe(const struct input *input)
     return is_unreadable || walk.header_line || walk.other_table || walk.missing_column;
 }
 
-static void report_losses(const struct walk *walk, const struct left_out *left_out, struct sink *sink)
+static void report_nvprof_losses(const struct walk *walk, struct sink *sink)
 {
-    const char *fault = byte_source_fault(records_source(walk->records));
-    if (left_out->count)
-        sink_loss(sink, EVENT_DIAGNOSTIC, "unreadable_rows", left_out->count,
-                  "%" PRId64 " unreadable row%s left out: %s", left_out->count,
-                  left_out->count == 1 ? "" : "s", left_out->first);
-    if (fault)
-        sink_loss(sink, EVENT_DIAGNOSTIC, "capture_cut", VALUE_NULL, "%s; the rows before that are read",
-                  fault);
     if (walk->nvprof_invalid)
         sink_loss(sink, EVENT_DIAGNOSTIC, "invalid_records", walk->nvprof_invalid,
                   "nvprof left out %" PRId64 " invalid record%s", walk->nvprof_invalid,
@@ -92,27 +79,26 @@ static bool decode(const struct input *input, struct sink *sink, struct error *e
         return false;
     struct walk walk;
     struct row_decoder decoder = {.sink = sink, .walk = &walk, .survey = &survey};
-    struct left_out left_out = {0};
+    struct bad_rows bad = {0};
     bool ok = walk_open(&walk, input, err);
     for (uint64_t rows = 0; ok && (ok = walk_next(&walk, err)) && walk.row; rows++) {
         ok = row_decode(&decoder, err);
-        if (decoder.fault[0] && !left_out.count++)
-            snprintf(left_out.first, sizeof left_out.first, "line %" PRIu64 " %s",
-                     records_line_number(walk.records), decoder.fault);
+        if (decoder.fault[0])
+            bad_rows_add(&bad, walk.records, "%s", decoder.fault);
         if (rows % PROGRESS_ROWS == 0)
             sink_progress(sink, byte_source_position(records_source(walk.records)), input->files[0].size);
     }
-    if (ok && left_out.count && !decoder.seen)
-        ok = error_set(err,
-                       "%s: no row can be read: %s; use the original file, or see docs/reference/inputs.md",
-                       input->path, left_out.first);
+    if (ok && bad.count && !decoder.seen)
+        ok =
+            bad_rows_refuse(&bad, input->path, "use the original file, or see docs/reference/inputs.md", err);
     if (ok) {
         sink_clock(sink, survey.origin_ns, VALUE_NULL);
         sink_format(sink, formats[walk.header.dialect].description,
                     formats[walk.header.dialect].holds | decoder.seen);
         if (walk.header.dialect == DIALECT_ROCPROF)
             sink_setting(sink, "tool.name", "rocprofv3");
-        report_losses(&walk, &left_out, sink);
+        bad_rows_report(&bad, walk.records, NULL, sink);
+        report_nvprof_losses(&walk, sink);
         footer_report(&decoder.footer, sink);
         report_rounding(&decoder);
         report_unread_place(&walk.header, sink);

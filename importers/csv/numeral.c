@@ -1,5 +1,7 @@
 #include "importers/csv/numeral.h"
 
+#include "engine/base/text.h"
+
 #include <stddef.h>
 #include <string.h>
 
@@ -25,7 +27,7 @@ static size_t separator_size(const char *at, char mark)
     if (*at == (mark == '.' ? ',' : '.') || *at == ' ' || *at == '\'')
         return 1;
     for (size_t i = 0; (*at & 0x80) && i < sizeof wide / sizeof *wide; i++)
-        if (strncmp(at, wide[i], strlen(wide[i])) == 0)
+        if (starts_with(at, wide[i]))
             return strlen(wide[i]);
     return 0;
 }

@@ -1,12 +1,13 @@
 #include "importers/csv/operation.h"
 
 #include "engine/base/memory.h"
+#include "engine/base/text.h"
 #include "schema/labels.h"
 
 #include <string.h>
 #include <strings.h>
 
-enum { FIRST_MIGRATION = 11, MEMORY_KINDS = 7 };
+enum { FIRST_MIGRATION = 11 };
 
 enum event_kind operation_kind(const char *name)
 {
@@ -26,7 +27,7 @@ enum event_kind operation_kind(const char *name)
                   {"[Range end]", OPERATION_IGNORED},
                   {"[Marker]", OPERATION_IGNORED}};
     for (size_t i = 0; (*name == '[' || *name == 'M') && i < COUNT_OF(labels); i++)
-        if (strncasecmp(name, labels[i].prefix, strlen(labels[i].prefix)) == 0)
+        if (starts_with_any_case(name, labels[i].prefix))
             return labels[i].kind;
     return EVENT_KERNEL;
 }
@@ -54,7 +55,7 @@ const char *operation_direction(const char *name)
 const char *operation_memory_kind(const char *text)
 {
     int number = 0;
-    while (number < MEMORY_KINDS && strcasecmp(text, label_memory_kind(number)) != 0)
+    while (number < MEMORY_KIND_COUNT && strcasecmp(text, label_memory_kind(number)) != 0)
         number++;
     return label_memory_kind(number);
 }

@@ -1,5 +1,6 @@
 #include "importers/csv/plain_table.h"
 
+#include "engine/base/text.h"
 #include "importers/csv/numeral.h"
 #include "importers/csv/records.h"
 
@@ -133,7 +134,7 @@ static bool read_cells(struct reader *reader, struct records *records, struct er
         if (!text)
             return table->columns ||
                    error_set(err, "%s: has no header; its first line should name the columns", table->path);
-        bool is_preamble = !table->columns && (*text == '#' || strncmp(text, "sep=", 4) == 0);
+        bool is_preamble = !table->columns && (*text == '#' || starts_with(text, "sep="));
         const struct record *record = records_split(records, reader->delimiter, table->column_count);
         uint64_t line = records_line_number(records);
         if (record->is_broken)
@@ -142,7 +143,7 @@ static bool read_cells(struct reader *reader, struct records *records, struct er
                              ": a quote is never closed, or the file is cut short; repair that line",
                              table->path, line);
         size_t filled = filled_cells(record);
-        if (!filled || (is_preamble && (filled == 1 || strncmp(text, "# ", 2) == 0)) ||
+        if (!filled || (is_preamble && (filled == 1 || starts_with(text, "# "))) ||
             (table->columns && repeats_header(table, record)))
             continue;
         if (!table->columns && filled == 1 && !reader->has_one_column)

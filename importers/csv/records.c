@@ -1,6 +1,7 @@
 #include "importers/csv/records.h"
 
 #include "engine/base/buffer.h"
+#include "engine/base/text.h"
 
 #include <csv.h>
 #include <errno.h>
@@ -9,7 +10,6 @@
 #include <stdlib.h>
 
 enum { READ_BYTES = 1 << 16 };
-#define UTF8_BOM "\xef\xbb\xbf"
 
 struct records {
     const char *name;
@@ -135,8 +135,8 @@ bool records_next(struct records *records, const char **line, size_t *size, stru
     records->is_unreadable = !refill(records, err);
     if (records->is_unreadable)
         return false;
-    if (strncmp(records->text.data + records->at, UTF8_BOM, 3) == 0) /* joined files have several */
-        records->at += 3;
+    if (starts_with(records->text.data + records->at, UTF8_BOM)) /* joined files have several */
+        records->at += strlen(UTF8_BOM);
     *size = records->line_size = measure_line(&records->text, records->at, &records->taken);
     *line = records->taken ? records->text.data + records->at : NULL;
     records->lines_taken = 1;
@@ -226,6 +226,14 @@ const struct record *records_split(struct records *records, char delimiter, size
     for (size_t i = 0; i < record->count; i++)
         record->cells[i] = records->cells.data + records->cell_offsets[i];
     return record;
+}
+
+bool record_is_blank_from(const struct record *record, size_t first)
+{
+    for (size_t i = first; i < record->count; i++)
+        if (*record->cells[i])
+            return false;
+    return true;
 }
 
 bool records_are_unreadable(const struct records *records)

@@ -6,6 +6,8 @@
 #include "engine/io/input.h"
 
 enum { RECORD_MAX_BYTES = 1 << 20, RECORD_MAX_CELLS = 1024 };
+enum { END_OF_DOS_FILE = 0x1a };
+#define RECORD_DELIMITERS ",;\t|"
 
 struct record {
     const char **cells; /* trimmed C strings, good until the next split */
@@ -13,6 +15,9 @@ struct record {
     bool is_unended;    /* the file ends in this line */
     bool is_broken;     /* a quote is never closed, or the compressed stream ends here */
 };
+
+/* Whether the cells from `first` on are all empty. */
+bool record_is_blank_from(const struct record *record, size_t first);
 
 struct records;
 

@@ -1,5 +1,7 @@
 #include "importers/csv/row.h"
 
+#include "engine/base/text.h"
+#include "importers/conventions.h"
 #include "importers/csv/numeral.h"
 #include "importers/csv/operation.h"
 #include "importers/rocm/meanings.h"
@@ -58,7 +60,7 @@ static bool read_number(struct row_decoder *decoder, enum role role, struct row 
     row->value[role] = VALUE_NULL;
     if (!text)
         return true;
-    if (role >= FIRST_WHOLE_ROLE && strncasecmp(text, "0x", 2) == 0)
+    if (role >= FIRST_WHOLE_ROLE && starts_with_any_case(text, "0x"))
         return read_hexadecimal(text, &row->value[role]) || reject(decoder, role);
     struct numeral numeral;
     int64_t unit = column->unit ? column->unit : 1;
@@ -100,7 +102,7 @@ static int64_t bare_ordinal(const struct row_decoder *decoder, const char *text)
 {
     static const char *const words[] = {"agent", "gpu", "cuda", "device"};
     for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strncasecmp(text, words[i], strlen(words[i])) == 0)
+        if (starts_with_any_case(text, words[i]))
             text += strlen(words[i]);
     struct numeral numeral;
     int64_t ordinal;
@@ -160,8 +162,7 @@ static void fill_kernel(struct row_decoder *decoder, const struct row *row, stru
     size_t size = row->name_size;
     if (decoder->walk->header.dialect == DIALECT_ROCPROF)
         size = rocm_name_size(row->name, size);
-    *(strncmp(row->name, "_Z", 2) == 0 ? &kernel->mangled_name : &kernel->name) =
-        sink_text(decoder->sink, row->name, size);
+    *kernel_name_field(kernel, row->name) = sink_text(decoder->sink, row->name, size);
     kernel->block_x = value[ROLE_BLOCK_X];
     kernel->block_y = value[ROLE_BLOCK_Y];
     kernel->block_z = value[ROLE_BLOCK_Z];
@@ -260,7 +261,7 @@ static bool send(struct row_decoder *decoder, enum event_kind kind, struct row *
         event.api_call.correlation = row->value[ROLE_CORRELATION];
         event.api_call.symbol = sink_text(decoder->sink, row->name, row->name_size);
         event.api_call.api =
-            sink_string(decoder->sink, strncmp(row->name, "cuda", 4) == 0 ? "runtime" : "driver");
+            sink_string(decoder->sink, starts_with(row->name, "cuda") ? "runtime" : "driver");
     }
     decoder->seen |= KIND_BIT(kind);
     return sink_event(decoder->sink, kind, &event, err);
@@ -286,7 +287,7 @@ static int read_kind(const struct row_decoder *decoder, const struct row *row)
     /* With --print-api-trace as well, nvprof puts the calls in the same table. */
     bool is_call = kind == EVENT_KERNEL && decoder->walk->header.dialect == DIALECT_NVPROF &&
                    row->value[ROLE_GRID_X] == VALUE_NULL && !cell(decoder, ROLE_DEVICE) &&
-                   strncmp(row->name, "cu", 2) == 0;
+                   starts_with(row->name, "cu");
     return is_call ? EVENT_API_CALL : kind;
 }
 

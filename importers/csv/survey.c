@@ -1,5 +1,6 @@
 #include "importers/csv/survey.h"
 
+#include "importers/conventions.h"
 #include "importers/csv/numeral.h"
 #include "importers/csv/walk.h"
 #include "schema/events.h"
@@ -7,9 +8,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-
-#define SECOND_NS INT64_C(1000000000)
-#define EPOCH_SIZED_NS (SECOND_NS * SECOND_NS) /* the year 2001 */
 
 /* A spreadsheet keeps 15 digits, and a time since 1970 has 19. */
 enum { SPREADSHEET_STEP_NS = 10000, ROUNDED_EXPONENT = 6 };

@@ -1,5 +1,6 @@
 #include "importers/csv/walk.h"
 
+#include "engine/base/text.h"
 #include "importers/csv/numeral.h"
 
 #include <inttypes.h>
@@ -7,9 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { HEADER_SEARCH_BYTES = 16 << 20, NEAR_HEADER_LINES = 10, END_OF_DOS_FILE = 0x1a };
-
-static const char delimiters[] = ",;\t|";
+enum { HEADER_SEARCH_BYTES = 16 << 20, NEAR_HEADER_LINES = 10 };
 
 bool walk_open(struct walk *walk, const struct input *input, struct error *err)
 {
@@ -36,7 +35,7 @@ static bool read_nvprof_message(struct walk *walk, const char *line, size_t size
     char text[256], *rest;
     snprintf(text, sizeof text, "%.*s", (int)(size - lead - 2), line + lead + 2);
     unsigned long pid = strtoul(text, &rest, 10);
-    if (strncmp(rest, "==", 2) != 0)
+    if (!starts_with(rest, "=="))
         return false;
     const char *found = strcasestr(rest, "Warning: Found ");
     if (strcasestr(rest, "Profiling result")) {
@@ -62,7 +61,7 @@ static void note_near_header(struct walk *walk, const struct header *header)
 
 static bool read_header(struct walk *walk, const char *line, size_t size)
 {
-    for (const char *delimiter = delimiters; *delimiter; delimiter++) {
+    for (const char *delimiter = RECORD_DELIMITERS; *delimiter; delimiter++) {
         if (!memchr(line, *delimiter, size))
             continue;
         struct header header;
@@ -86,10 +85,8 @@ static bool read_header(struct walk *walk, const char *line, size_t size)
 
 static bool lines_up(const struct header *header, const struct record *record)
 {
-    for (size_t i = header->width; i < record->count; i++)
-        if (*record->cells[i])
-            return false;
-    return !record->is_broken && record->count >= header->labelled_width;
+    return !record->is_broken && record->count >= header->labelled_width &&
+           record_is_blank_from(record, header->width);
 }
 
 /* A last line with no end may have been cut before it had a second cell, or a number. */
@@ -126,7 +123,7 @@ static bool seems_meant_as_row(const struct header *header, const struct record 
 static char find_other_delimiter(struct walk *walk, const char *line, size_t size)
 {
     const struct header *header = &walk->header;
-    for (const char *delimiter = delimiters; *delimiter; delimiter++) {
+    for (const char *delimiter = RECORD_DELIMITERS; *delimiter; delimiter++) {
         if (*delimiter == header->delimiter || !memchr(line, *delimiter, size))
             continue;
         const struct record *record = records_split(walk->records, *delimiter, 0);

@@ -1,5 +1,7 @@
 #include "importers/kineto/events.h"
 
+#include "engine/base/text.h"
+#include "importers/conventions.h"
 #include "importers/copy_names.h"
 #include "schema/labels.h"
 
@@ -8,11 +10,6 @@
 /* c10::DeviceType */
 enum { DEVICE_TYPE_CUDA = 1, DEVICE_TYPE_HIP = 6, DEVICE_TYPE_XPU = 12, DEVICE_TYPE_PRIVATE_USE = 20 };
 enum { DOMAIN_DEFAULT, DOMAIN_OPERATORS, DOMAIN_PYTHON };
-
-static bool starts_with(struct buffer *text, const char *start)
-{
-    return strncmp(buffer_string(text), start, strlen(start)) == 0;
-}
 
 static int64_t text_of(const struct kineto_events *events, const struct buffer *text)
 {
@@ -83,8 +80,7 @@ static void fill_kernel(const struct kineto_events *events, struct kineto_record
                         struct ev_kernel *kernel)
 {
     const int64_t *value = event->value;
-    *(starts_with(&event->name, "_Z") ? &kernel->mangled_name : &kernel->name) =
-        text_of(events, &event->name);
+    *kernel_name_field(kernel, buffer_string(&event->name)) = text_of(events, &event->name);
     kernel->grid_x = value[KEY_GRID];
     kernel->grid_y = value[KEY_GRID_Y];
     kernel->grid_z = value[KEY_GRID_Z];
@@ -125,7 +121,7 @@ static void fill_sync(const struct kineto_events *events, struct kineto_record *
     static const char *const names[] = {"Event Sync", "Stream Wait Event", "Stream Sync", "Context Sync"};
     int64_t type = 0;
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (starts_with(&event->name, names[i]))
+        if (starts_with(buffer_string(&event->name), names[i]))
             type = (int64_t)i + 1;
     sync->type = sink_string(events->sink, label_sync_type(type));
     sync->event = id_or_null(event->value[KEY_CUDA_EVENT]);
@@ -200,7 +196,7 @@ static void fill_range(const struct kineto_events *events, struct kineto_record 
     static const char *const domains[] = {[DOMAIN_OPERATORS] = DOMAIN_PYTORCH, [DOMAIN_PYTHON] = "Python"};
     range->domain_id = event->category == CATEGORY_PYTHON ? DOMAIN_PYTHON : DOMAIN_OPERATORS;
     /* Early traces list steps among the operators. */
-    if (event->category == CATEGORY_ANNOTATION || starts_with(&event->name, "ProfilerStep#"))
+    if (event->category == CATEGORY_ANNOTATION || starts_with(buffer_string(&event->name), "ProfilerStep#"))
         range->domain_id = DOMAIN_DEFAULT;
     range->domain = sink_string(events->sink, domains[range->domain_id]);
     range->name = text_of(events, &event->name);
@@ -268,19 +264,21 @@ static bool send_name(struct kineto_events *events, struct kineto_record *event,
     if (process == VALUE_NULL)
         return true;
     union event out = event_unknown;
-    if (starts_with(&event->name, "process_name")) {
+    if (starts_with(buffer_string(&event->name), "process_name")) {
         out.process_info.process = process;
         out.process_info.name = text_of(events, &event->label);
         return sink_event(events->sink, EVENT_PROCESS_INFO, &out, err);
     }
-    if (!starts_with(&event->name, "thread_name") || starts_with(&event->label, "stream "))
+    if (!starts_with(buffer_string(&event->name), "thread_name") ||
+        starts_with(buffer_string(&event->label), "stream "))
         return true;
     out.thread_info.process = process;
     out.thread_info.tid = event->value[KEY_TID];
     out.thread_info.name = text_of(events, &event->label);
     const char *label = buffer_string(&event->label), *open = strchr(label, '('),
                *close = strrchr(label, ')');
-    if (starts_with(&event->label, "thread ") && open && close && close > open + 1) /* "thread 12 (python)" */
+    if (starts_with(buffer_string(&event->label), "thread ") && open && close &&
+        close > open + 1) /* "thread 12 (python)" */
         out.thread_info.name = sink_text(events->sink, open + 1, (size_t)(close - open - 1));
     return sink_event(events->sink, EVENT_THREAD_INFO, &out, err);
 }
@@ -298,7 +296,7 @@ bool kineto_events_send(struct kineto_events *events, struct kineto_record *even
     if (event->phase == 'M')
         return send_name(events, event, err);
     if (event->phase == 'i' || event->phase == 'I')
-        return !starts_with(&event->name, "[memory]") || send_allocation(events, event, err);
+        return !starts_with(buffer_string(&event->name), "[memory]") || send_allocation(events, event, err);
     if (event->phase == 'C') {
         events->counter_count++;
         return true;

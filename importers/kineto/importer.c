@@ -1,5 +1,6 @@
 /* PyTorch profiler (Kineto) traces. docs/reference/inputs.md says what each event becomes. */
 #include "importers/importer.h"
+#include "importers/conventions.h"
 
 #include "importers/kineto/decimal.h"
 #include "importers/kineto/events.h"
@@ -9,16 +10,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define SECOND_NS INT64_C(1000000000)
-/* Times below the first already count from a trace's start, and those above the second from 1970. */
+/* Times below this already count from a trace's start. */
 #define RELATIVE_BELOW_NS (60 * SECOND_NS)
-#define ABSOLUTE_ABOVE_NS (SECOND_NS * SECOND_NS)
 
 enum { SURVEY_EVENTS = 2000 };
 
-#define GPU_WORK (KIND_BIT(EVENT_KERNEL) | KIND_BIT(EVENT_MEMCPY) | KIND_BIT(EVENT_MEMSET))
-#define HOLDS                                                                             \
-    (GPU_WORK | KIND_BIT(EVENT_API_CALL) | KIND_BIT(EVENT_SYNC) | KIND_BIT(EVENT_RANGE) | \
+#define HOLDS                                                                                   \
+    (GPU_WORK_KINDS | KIND_BIT(EVENT_API_CALL) | KIND_BIT(EVENT_SYNC) | KIND_BIT(EVENT_RANGE) | \
      KIND_BIT(EVENT_ALLOCATION) | KIND_BIT(EVENT_OVERHEAD) | KIND_BIT(EVENT_EVENT_RECORD))
 #define HALVES_ADVICE \
     "gpuan does not pair \"ph\": \"B\" with \"E\"; write each pair as one \"X\" event with a \"dur\""
@@ -76,18 +74,17 @@ static bool survey_event(void *context, struct kineto_record *event)
            (survey->is_rocm && survey->profiles_memory);
 }
 
-/* Events are not in order, so the origin leaves a second for earlier ones than the survey saw. */
 static int64_t zero_before(int64_t earliest_ns)
 {
     if (earliest_ns < RELATIVE_BELOW_NS || earliest_ns == TIME_LIMIT)
         return 0;
-    return earliest_ns - earliest_ns % SECOND_NS - SECOND_NS;
+    return origin_before(earliest_ns);
 }
 
 static int64_t origin_of(const struct import *import)
 {
     int64_t zero_ns = import->events.zero_ns;
-    if (zero_ns > ABSOLUTE_ABOVE_NS)
+    if (zero_ns > EPOCH_SIZED_NS)
         return zero_ns;
     return import->base_ns > 0 && import->base_ns < TIME_LIMIT ? import->base_ns + zero_ns : VALUE_NULL;
 }
@@ -181,7 +178,7 @@ static void report_doubts(const struct kineto_events *events)
             sink, EVENT_ALLOCATION, "tensor_allocations",
             "allocations are those of tensors, within the memory that PyTorch has reserved; tensors made "
             "before profiling began are not counted");
-    if (kineto_processes_are_ambiguous(&events->processes) && events->kinds & GPU_WORK)
+    if (kineto_processes_are_ambiguous(&events->processes) && events->kinds & GPU_WORK_KINDS)
         sink_caveat(
             sink, EVENT_DIAGNOSTIC, "merged_trace",
             "the trace holds several processes and does not say which owns each GPU event, so each went "

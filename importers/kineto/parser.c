@@ -1,7 +1,6 @@
 #include "importers/kineto/parser.h"
 
-#include <stdlib.h>
-#include <yajl/yajl_parse.h>
+#include "importers/json_parser.h"
 
 /* Containers that are open. A bare list of events counts as if it had the object around it. */
 enum { DEPTH_TRACE = 1, DEPTH_MEMBER, DEPTH_RECORD, DEPTH_ARGS, DEPTH_AXES };
@@ -176,24 +175,6 @@ static int on_close(void *context)
     return true;
 }
 
-static void *allocate(void *context, size_t size)
-{
-    (void)context;
-    return memory_resize(NULL, size, 1);
-}
-
-static void *reallocate(void *context, void *block, size_t size)
-{
-    (void)context;
-    return memory_resize(block, size, 1);
-}
-
-static void release(void *context, void *block)
-{
-    (void)context;
-    free(block);
-}
-
 void kineto_parser_restart(struct kineto_parser *parser, enum kineto_entry entry, uint64_t offset)
 {
     static const yajl_callbacks callbacks = {.yajl_null = on_null,
@@ -205,11 +186,9 @@ void kineto_parser_restart(struct kineto_parser *parser, enum kineto_entry entry
                                              .yajl_end_map = on_close,
                                              .yajl_start_array = on_open_list,
                                              .yajl_end_array = on_close};
-    yajl_alloc_funcs memory = {allocate, reallocate, release, NULL};
     if (parser->yajl)
         yajl_free(parser->yajl);
-    parser->yajl = yajl_alloc(&callbacks, &memory, parser);
-    yajl_config(parser->yajl, yajl_dont_validate_strings, 1);
+    parser->yajl = json_parser_new(&callbacks, parser);
     parser->depth = 0;
     parser->member = KEY_OTHER;
     parser->is_complete = false;

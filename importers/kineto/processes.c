@@ -1,9 +1,9 @@
 #include "importers/kineto/processes.h"
 
+#include "engine/base/text.h"
 #include "schema/events.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 static uint32_t pid_of(const struct kineto_record *event)
 {
@@ -98,9 +98,9 @@ int64_t kineto_processes_rank(const struct kineto_processes *processes, int64_t 
     if (!label)
         return VALUE_NULL;
     label += *label == '[';
-    if (strncasecmp(label, "rank", 4) == 0)
+    if (starts_with_any_case(label, "rank"))
         label += 4;
-    else if (strncmp(label, "TP", 2) == 0)
+    else if (starts_with(label, "TP"))
         label += 2;
     else
         return VALUE_NULL;

@@ -1,5 +1,6 @@
 #include "importers/kineto/reader.h"
 
+#include "engine/base/text.h"
 #include "engine/io/byte_source.h"
 #include "importers/kineto/recovery.h"
 
@@ -22,7 +23,9 @@ struct reader {
 
 static size_t utf8_mark_size(const struct input *input)
 {
-    return input->head_size >= 3 && memcmp(input->head, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    return input->head_size >= strlen(UTF8_BOM) && starts_with((const char *)input->head, UTF8_BOM)
+               ? strlen(UTF8_BOM)
+               : 0;
 }
 
 static bool starts_as_json(const char *at, const char *end)

@@ -2,13 +2,13 @@
 #include "importers/importer.h"
 
 #include "engine/base/buffer.h"
+#include "engine/base/text.h"
 #include "engine/base/tuple_set.h"
 #include "importers/csv/numeral.h"
 #include "importers/ncu/table.h"
 #include "importers/ncu/vocabulary.h"
 #include "schema/labels.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -172,7 +172,7 @@ static bool read_metric(struct reader *reader, const struct ncu_metric *metric, 
     counter->value = counter->text_value = VALUE_NULL;
     if (!is_unavailable(metric->value) && !read_value(reader, metric->value, &unit, &counter->value)) {
         if (*unit.name) {
-            ncu_table_reject(&reader->table, "has a value that is no number");
+            bad_rows_add(&reader->table.bad, reader->table.records, "has a value that is no number");
             return true;
         }
         counter->text_value = sink_string(sink, metric->value);
@@ -191,7 +191,7 @@ static bool read_row(struct reader *reader, struct error *err)
     union event event = {.counter = read_launch(reader)};
     struct ncu_metric metric;
     bool describes_place = reader->launches.count > known ||
-                           strncasecmp(ncu_table_cell(&reader->table, NCU_METRIC), "device__", 8) == 0;
+                           starts_with_any_case(ncu_table_cell(&reader->table, NCU_METRIC), "device__");
     bool ok = !describes_place || describe_place(reader, &event.counter, err);
     for (size_t cursor = 0; ok && ncu_table_metric(&reader->table, &cursor, &metric);)
         ok = read_metric(reader, &metric, &event, err);
@@ -203,9 +203,8 @@ static bool refuse_without_metrics(const struct ncu_table *table, struct error *
     if (*table->first_error)
         return error_set(err, "%s: Nsight Compute wrote no metrics, and said: %s", table->path,
                          table->first_error);
-    if (table->bad_rows)
-        return error_set(err, "%s: no row can be read: %s; use the file as ncu wrote it", table->path,
-                         table->first_bad_row);
+    if (table->bad.count)
+        return bad_rows_refuse(&table->bad, table->path, "use the file as ncu wrote it", err);
     return error_set(
         err,
         "%s: is Nsight Compute's output, with no metrics as CSV; run ncu with --csv or --export, and "
@@ -217,14 +216,7 @@ static void report_faults(const struct reader *reader)
 {
     const struct ncu_table *table = &reader->table;
     struct sink *sink = reader->sink;
-    const char *fault = byte_source_fault(records_source(table->records));
-    if (table->bad_rows)
-        sink_loss(sink, EVENT_DIAGNOSTIC, "unreadable_rows", table->bad_rows,
-                  "%" PRId64 " unreadable row%s left out: %s", table->bad_rows,
-                  table->bad_rows == 1 ? " or value" : "s or values", table->first_bad_row);
-    if (fault)
-        sink_loss(sink, EVENT_DIAGNOSTIC, "capture_cut", VALUE_NULL, "%s; the rows before that are read",
-                  fault);
+    bad_rows_report(&table->bad, table->records, NULL, sink);
     if (*table->first_error)
         sink_loss(sink, EVENT_DIAGNOSTIC, "records_dropped", VALUE_NULL,
                   "launches may be missing, since Nsight Compute said: %s", table->first_error);

@@ -1,5 +1,7 @@
 #include "importers/ncu/table.h"
 
+#include "engine/base/text.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -29,7 +31,8 @@ static const char *const headers[NCU_COLUMN_COUNT] = {
 
 bool ncu_table_open(struct ncu_table *table, const struct input *input, struct error *err)
 {
-    *table = (struct ncu_table){.records = records_open(input, err), .path = input->path};
+    *table = (struct ncu_table){
+        .records = records_open(input, err), .path = input->path, .bad.includes_values = true};
     if (table->records)
         records_allow_cells(table->records, MAX_COLUMNS + 1);
     return table->records != NULL;
@@ -42,23 +45,18 @@ void ncu_table_close(struct ncu_table *table)
     pool_clear(&table->pool);
 }
 
-static bool starts_with(const char *line, size_t size, const char *start)
-{
-    return size >= strlen(start) && memcmp(line, start, strlen(start)) == 0;
-}
-
 static bool take_message(struct ncu_table *table, const char *line, size_t size)
 {
-    bool is_error = starts_with(line, size, "==ERROR==");
+    bool is_error = starts_with(line, "==ERROR==");
     if (is_error && !*table->first_error)
         snprintf(table->first_error, sizeof table->first_error, "%.*s", (int)size, line);
-    table->has_messages |= starts_with(line, size, "==PROF==");
-    return is_error || starts_with(line, size, "==PROF==") || starts_with(line, size, "==WARNING==");
+    table->has_messages |= starts_with(line, "==PROF==");
+    return is_error || starts_with(line, "==PROF==") || starts_with(line, "==WARNING==");
 }
 
 static bool is_delimiter(char byte)
 {
-    return byte == ',' || byte == ';' || byte == '\t' || byte == '|';
+    return byte && strchr(RECORD_DELIMITERS, byte);
 }
 
 /* The delimiter beside the kernel's column, if the line could be a header; else 0. */
@@ -67,7 +65,7 @@ static char delimiter_of_header(const char *line, size_t size)
     const char *end = line + size, *at = line;
     for (; at < end; at++)
         if ((*at | ' ') == 'k' && (size_t)(end - at) >= strlen(KERNEL_HEADER) &&
-            strncasecmp(at, KERNEL_HEADER, strlen(KERNEL_HEADER)) == 0)
+            starts_with_any_case(at, KERNEL_HEADER))
             break;
     if (at == end)
         return 0;
@@ -168,21 +166,6 @@ const char *ncu_table_cell(const struct ncu_table *table, enum ncu_column column
     return place >= 0 && (size_t)place < table->row->count ? table->row->cells[place] : "";
 }
 
-void ncu_table_reject(struct ncu_table *table, const char *why)
-{
-    if (!table->bad_rows++)
-        snprintf(table->first_bad_row, sizeof table->first_bad_row, "line %" PRIu64 " %s",
-                 records_line_number(table->records), why);
-}
-
-static bool is_blank(const struct record *row)
-{
-    for (size_t i = 0; i < row->count; i++)
-        if (*row->cells[i])
-            return false;
-    return true;
-}
-
 /* A launch's row has a kernel, and a number for its ID or for some metric. */
 static bool is_row_of_units(const struct ncu_table *table)
 {
@@ -218,9 +201,8 @@ static const char *fault_of_row(const struct ncu_table *table, const char *line,
     bool may_be_cut = row->is_unended && *line == '"' && line[size - 1] == table->delimiter;
     if (row->is_broken || row->count < least || (may_be_cut && row->count == least))
         return "is cut short";
-    for (size_t i = table->width; i < row->count; i++)
-        if (*row->cells[i])
-            return "has more cells than the header";
+    if (!record_is_blank_from(row, table->width))
+        return "has more cells than the header";
     if (!isdigit((unsigned char)*ncu_table_cell(table, NCU_ID)))
         return "has no ID";
     return *ncu_table_cell(table, NCU_KERNEL) ? NULL : "has no kernel name";
@@ -234,7 +216,7 @@ static bool is_meant_as_row(const struct ncu_table *table, const char *line, siz
         (table->row->is_broken || table->row->is_unended))
         return true;
     return table->row->count > (size_t)table->places[NCU_KERNEL] + 1 &&
-           table->row->count * 2 > table->width && !is_blank(table->row);
+           table->row->count * 2 > table->width && !record_is_blank_from(table->row, 0);
 }
 
 bool ncu_table_next(struct ncu_table *table, struct error *err)
@@ -267,7 +249,7 @@ bool ncu_table_next(struct ncu_table *table, struct error *err)
         const char *fault = fault_of_row(table, line, size);
         if (!fault)
             return true;
-        ncu_table_reject(table, fault);
+        bad_rows_add(&table->bad, table->records, "%s", fault);
     }
     return false;
 }

@@ -4,7 +4,7 @@
 #define GPUAN_IMPORTERS_NCU_TABLE_H
 
 #include "engine/base/memory.h"
-#include "importers/csv/records.h"
+#include "importers/csv/bad_rows.h"
 
 enum ncu_column {
     NCU_ID,
@@ -43,8 +43,7 @@ struct ncu_table {
     const struct record *row;       /* NULL at the end */
     bool has_messages;              /* a line such as ==PROF== was seen */
     char first_error[240];          /* the first ==ERROR== line, or "" */
-    int64_t bad_rows;
-    char first_bad_row[160];
+    struct bad_rows bad;
 };
 
 /* The table needs closing after a failure too. */
@@ -57,8 +56,6 @@ bool ncu_table_next(struct ncu_table *table, struct error *err);
 const char *ncu_table_cell(const struct ncu_table *table, enum ncu_column column);
 /* The row's next metric that has a value. `cursor` starts as 0. False after the last. */
 bool ncu_table_metric(const struct ncu_table *table, size_t *cursor, struct ncu_metric *metric);
-/* Counts the row as lost. `why` follows "line N". */
-void ncu_table_reject(struct ncu_table *table, const char *why);
 void ncu_table_close(struct ncu_table *table);
 
 #endif

@@ -1,9 +1,10 @@
 #include "importers/nsys/payloads.h"
 
+#include "importers/json_parser.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <yajl/yajl_parse.h>
 
 enum { MAX_DEPTH = 32, MAX_KEY_BYTES = 4096, MAX_NUMBER_BYTES = 512 };
 /* NVTX_PAYLOAD_ENTRY_TYPE_* */
@@ -211,24 +212,6 @@ static int on_array_end(void *context)
     return !parse->depth || close_in_array(parse, ']');
 }
 
-static void *allocate(void *context, size_t size)
-{
-    (void)context;
-    return memory_resize(NULL, size, 1);
-}
-
-static void *reallocate(void *context, void *block, size_t size)
-{
-    (void)context;
-    return memory_resize(block, size, 1);
-}
-
-static void release(void *context, void *block)
-{
-    (void)context;
-    free(block);
-}
-
 int64_t nsys_payloads_read(struct nsys_payloads *payloads, struct table_reader *reader, const char *json,
                            size_t count)
 {
@@ -245,9 +228,7 @@ int64_t nsys_payloads_read(struct nsys_payloads *payloads, struct table_reader *
         load_entry_types(payloads, reader);
     struct parse parse = {.payloads = payloads, .sink = reader->sink, .set = VALUE_NULL};
     payloads->array.size = 0;
-    yajl_handle parser =
-        yajl_alloc(&callbacks, &(yajl_alloc_funcs){allocate, reallocate, release, NULL}, &parse);
-    yajl_config(parser, yajl_dont_validate_strings, 1);
+    yajl_handle parser = json_parser_new(&callbacks, &parse);
     bool is_read = yajl_parse(parser, (const unsigned char *)json, strlen(json)) == yajl_status_ok &&
                    yajl_complete_parse(parser) == yajl_status_ok;
     yajl_free(parser);

@@ -3,6 +3,7 @@
 #include "importers/importer.h"
 
 #include "engine/base/string_list.h"
+#include "importers/conventions.h"
 #include "importers/rocm/meanings.h"
 #include "importers/rocm/rocpd_query.h"
 #include "importers/table_scan.h"
@@ -15,8 +16,6 @@
     (KIND_BIT(EVENT_KERNEL) | KIND_BIT(EVENT_MEMCPY) | KIND_BIT(EVENT_API_CALL) | KIND_BIT(EVENT_RANGE) | \
      KIND_BIT(EVENT_MARK) | KIND_BIT(EVENT_ALLOCATION))
 #define COLUMNS(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define SECOND_NS INT64_C(1000000000)
-#define EPOCH_SIZED_NS (SECOND_NS * SECOND_NS)
 
 enum { MAX_RUNS = 4096, MAX_ENDING_BYTES = 100, PROGRESS_ROWS = 8192 };
 
@@ -175,7 +174,7 @@ static void read_symbols(struct run *run)
         for (int column = SYMBOL; column <= DISPLAYED; column++) {
             const char *name = rocpd_text(&query, column);
             if (name)
-                pair_memo_put(&run->facts, strncmp(name, "_Z", 2) == 0 ? FACT_MANGLED_NAME : FACT_NAME, id,
+                pair_memo_put(&run->facts, is_mangled(name) ? FACT_MANGLED_NAME : FACT_NAME, id,
                               sink_text(run->sink, name, rocm_name_size(name, strlen(name))));
         }
         pair_memo_put(&run->facts, FACT_REGISTERS, id, rocpd_integer(&query, REGISTERS));
@@ -449,7 +448,7 @@ static int64_t find_origin(struct rocpd_tables tables)
             start = rocpd_integer(&query, 0);
         rocpd_finish(&query);
     }
-    return start > EPOCH_SIZED_NS ? start - start % SECOND_NS - SECOND_NS : 0;
+    return start > EPOCH_SIZED_NS ? origin_before(start) : 0;
 }
 
 static bool decode(const struct input *input, struct sink *sink, struct error *err)

@@ -1,6 +1,7 @@
 #include "importers/rocm/rocpd_query.h"
 
 #include "engine/base/buffer.h"
+#include "engine/base/text.h"
 
 #include <stdio.h>
 
@@ -46,7 +47,7 @@ static const char *expression_for(const struct rocpd_tables *tables, const char 
                                   json, json, json, colon + 1)
                     : NULL;
     }
-    if (strncmp(name, "e.", 2) == 0)
+    if (starts_with(name, "e."))
         return has_event && has_column(tables, full_name(tables, "event", pool), name + 2) ? name : NULL;
     if (has_column(tables, table, name))
         return pool_format(pool, "t.\"%s\"", name);
@@ -86,7 +87,7 @@ struct rocpd_query rocpd_select(const struct rocpd_tables *tables, const char *t
         const char *name = columns[i] + is_essential,
                    *expression = expression_for(tables, table, name, has_event, &pool);
         buffer_format(&sql, "%s%s", i ? ", " : "SELECT ", expression ? expression : "NULL");
-        uses_event |= expression && strncmp(name, "e.", 2) == 0;
+        uses_event |= expression && starts_with(name, "e.");
         is_readable = expression || !is_essential;
         if (!is_readable)
             report_missing(tables, table, name, kind, &pool);

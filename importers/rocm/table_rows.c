@@ -4,11 +4,10 @@
 #include "importers/csv/numeral.h"
 #include "schema/events.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <strings.h>
 
-enum { HEADER_LINES = 10, END_OF_DOS_FILE = 0x1a };
+enum { HEADER_LINES = 10 };
 
 #define AS_LABELS(NAME, ...) {__VA_ARGS__},
 static const char *const labels[CELL_COUNT][2] = {ROCM_NUMBER_COLUMNS(AS_LABELS)
@@ -52,7 +51,7 @@ bool rocm_rows_open(struct rocm_rows *rows, const struct input *file, struct err
     for (int i = 0; rows->records && line && !rows->table && i < HEADER_LINES; i++) {
         if (!records_next(rows->records, &line, &size, err))
             return false;
-        for (const char *delimiter = ",;\t|"; line && *delimiter && !rows->table; delimiter++)
+        for (const char *delimiter = RECORD_DELIMITERS; line && *delimiter && !rows->table; delimiter++)
             read_header(rows, *delimiter);
     }
     return rows->records != NULL;
@@ -84,11 +83,8 @@ static const char *read_cells(struct rocm_rows *rows, const struct record *recor
 
 static bool is_note_or_blank(const struct record *record)
 {
-    size_t filled = 0;
-    for (size_t i = 0; i < record->count; i++)
-        filled += *record->cells[i] != 0;
-    return !record->is_broken &&
-           (!filled || *record->cells[0] == '#' || *record->cells[0] == END_OF_DOS_FILE);
+    return !record->is_broken && (record_is_blank_from(record, 0) || *record->cells[0] == '#' ||
+                                  *record->cells[0] == END_OF_DOS_FILE);
 }
 
 static bool read_row(struct rocm_rows *rows)
@@ -96,21 +92,16 @@ static bool read_row(struct rocm_rows *rows)
     const struct record *record = records_split(rows->records, rows->delimiter, rows->width);
     if (is_note_or_blank(record))
         return false;
-    bool lines_up = !record->is_broken && record->count >= rows->width;
-    for (size_t i = rows->width; i < record->count; i++)
-        lines_up &= !*record->cells[i];
+    bool lines_up =
+        !record->is_broken && record->count >= rows->width && record_is_blank_from(record, rows->width);
     const char *text = "", *column = lines_up ? read_cells(rows, record, &text) : NULL;
     if (lines_up && !column)
         return true;
-    if (rows->bad_count++)
-        return false;
-    uint64_t line = records_line_number(rows->records);
     if (column)
-        snprintf(rows->first_fault, sizeof rows->first_fault, "line %" PRIu64 " has \"%.40s\" for %s", line,
-                 text, column);
+        bad_rows_add(&rows->bad, rows->records, "has \"%.40s\" for %s", text, column);
     else
-        snprintf(rows->first_fault, sizeof rows->first_fault,
-                 "line %" PRIu64 " is cut short, or does not have the header's %zu cells", line, rows->width);
+        bad_rows_add(&rows->bad, rows->records, "is cut short, or does not have the header's %zu cells",
+                     rows->width);
     return false;
 }
 

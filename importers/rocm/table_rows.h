@@ -2,7 +2,7 @@
 #ifndef GPUAN_IMPORTERS_ROCM_TABLE_ROWS_H
 #define GPUAN_IMPORTERS_ROCM_TABLE_ROWS_H
 
-#include "importers/csv/records.h"
+#include "importers/csv/bad_rows.h"
 
 /* C(NAME, its labels in different versions) */
 #define ROCM_NUMBER_COLUMNS(C)                        \
@@ -60,8 +60,8 @@ struct rocm_rows {
     bool has_row;
     const char *text[CELL_COUNT];    /* "" where there is none */
     int64_t number[FIRST_TEXT_CELL]; /* VALUE_NULL likewise */
-    int64_t good_count, bad_count;
-    char first_fault[160];
+    int64_t good_count;
+    struct bad_rows bad;
 };
 
 /* Reads the header, and sets `table`. Close it even if this fails. */

@@ -1,5 +1,7 @@
 /* rocprofv3's CSVs as one capture, or its table of copies or calls alone. Its table of kernels alone is a
  * trace CSV like any other, unless `rocpd convert` wrote it, since that may hold several runs. */
+#include "engine/base/text.h"
+#include "importers/conventions.h"
 #include "importers/importer.h"
 
 #include "importers/rocm/meanings.h"
@@ -7,7 +9,6 @@
 #include "importers/rocm/table_set.h"
 #include "importers/table_scan.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -63,11 +64,11 @@ static struct rocm_agent find_agent(const struct tables *tables, const char *tex
                                     const struct agent **described)
 {
     const char *digits = text + strcspn(text, "0123456789");
-    bool is_gpu = strncasecmp(text, "GPU", 3) == 0;
+    bool is_gpu = starts_with_any_case(text, "GPU");
     int64_t number = *digits ? strtoll(digits, NULL, 10) : VALUE_NULL,
             place = pair_memo_get(is_gpu ? &tables->gpu_places : &tables->agent_places, scope, number);
     const struct agent *agent = place == VALUE_NULL ? NULL : &tables->agents[place];
-    if (strncasecmp(text, "CPU", 3) == 0 || (agent && !agent->is_gpu))
+    if (starts_with_any_case(text, "CPU") || (agent && !agent->is_gpu))
         return (struct rocm_agent){AGENT_CPU, VALUE_NULL};
     *described = agent;
     return (struct rocm_agent){agent || is_gpu ? AGENT_GPU : AGENT_UNKNOWN, number};
@@ -135,8 +136,7 @@ static bool read_kernel(struct tables *tables, const struct rocm_rows *rows, uin
     const char *name = rows->text[CELL_KERNEL];
     kernel->device = find_agent(tables, rows->text[CELL_AGENT], scope, &agent).device;
     declare_device(tables, kernel->process, kernel->device, agent);
-    *(strncmp(name, "_Z", 2) == 0 ? &kernel->mangled_name : &kernel->name) =
-        sink_text(tables->sink, name, rocm_name_size(name, strlen(name)));
+    *kernel_name_field(kernel, name) = sink_text(tables->sink, name, rocm_name_size(name, strlen(name)));
     kernel->registers = rows->number[CELL_REGISTERS];
     kernel->static_shared_bytes = rows->number[CELL_SHARED];
     kernel->local_bytes = rows->number[CELL_LOCAL];
@@ -187,18 +187,10 @@ static bool read_rows(struct tables *tables, struct rocm_rows *rows, row_reader 
 
 static bool check_rows(struct tables *tables, const struct rocm_rows *rows, const char *path)
 {
-    const char *fault = byte_source_fault(records_source(rows->records));
-    const char *name = tables->input->file_count > 1 ? basename(path) : "the file";
-    if (rows->bad_count > 1 && !rows->good_count)
-        return error_set(tables->err, "%s: no row can be read: %s; use the file as rocprofv3 wrote it", path,
-                         rows->first_fault);
-    if (rows->bad_count)
-        sink_loss(tables->sink, EVENT_DIAGNOSTIC, "unreadable_rows", rows->bad_count,
-                  "%" PRId64 " unreadable row%s of %s left out: %s", rows->bad_count,
-                  rows->bad_count == 1 ? "" : "s", name, rows->first_fault);
-    if (fault)
-        sink_loss(tables->sink, EVENT_DIAGNOSTIC, "capture_cut", VALUE_NULL,
-                  "in %s, %s; the rows before that are read", name, fault);
+    if (rows->bad.count > 1 && !rows->good_count)
+        return bad_rows_refuse(&rows->bad, path, "use the file as rocprofv3 wrote it", tables->err);
+    bad_rows_report(&rows->bad, rows->records, tables->input->file_count > 1 ? basename(path) : "the file",
+                    tables->sink);
     if (rows->table == TABLE_OF_COPIES && rows->places[CELL_BYTES] < 0)
         sink_caveat(tables->sink, EVENT_MEMCPY, "no_copy_sizes",
                     "rocprofv3's CSV has no sizes of copies; its database has them (--output-format rocpd)");

@@ -1,4 +1,6 @@
 /* A GPU's plane. Only the lines of streams hold its work; the others draw the same work again. */
+#include "engine/base/text.h"
+#include "importers/conventions.h"
 #include "importers/copy_names.h"
 #include "importers/xplane/events.h"
 #include "schema/labels.h"
@@ -88,7 +90,7 @@ static void fill_kernel(struct device *device, const struct xplane_event *event,
     size_t size = *name ? reader->texts.entries[event->name].size : 0;
     bool is_descriptor = size > 3 && strcmp(name + size - 3, ".kd") == 0;
     if (size)
-        *(xplane_starts_with(name, "_Z") ? &kernel->mangled_name : &kernel->name) =
+        *kernel_name_field(kernel, name) =
             is_descriptor ? sink_text(reader->sink, name, size - 3) : xplane_sink_text(reader, event->name);
     kernel->graph = xplane_number(&event->stats, STAT_GRAPH);
     kernel->graph_node = xplane_number(&event->stats, STAT_GRAPH_NODE);
@@ -150,11 +152,11 @@ static enum event_kind classify(struct device *device, const struct xplane_event
     bool is_kernel = xplane_text(stats, STAT_KERNEL_DETAILS) != VALUE_NULL;
     if (!is_kernel) {
         *out = event_unknown;
-        if (xplane_text(stats, STAT_MEMCPY_DETAILS) != VALUE_NULL || xplane_starts_with(name, "Memcpy")) {
+        if (xplane_text(stats, STAT_MEMCPY_DETAILS) != VALUE_NULL || starts_with(name, "Memcpy")) {
             fill_memcpy(reader, event, ordinal, &out->memcpy);
             return EVENT_MEMCPY;
         }
-        if (xplane_text(stats, STAT_MEMSET_DETAILS) != VALUE_NULL || xplane_starts_with(name, "Memset")) {
+        if (xplane_text(stats, STAT_MEMSET_DETAILS) != VALUE_NULL || starts_with(name, "Memset")) {
             fill_memset(reader, event, &out->memset);
             return EVENT_MEMSET;
         }
@@ -201,7 +203,7 @@ static bool send_line(struct device *device, const struct xplane_plane *plane, s
     enum line_use use = strstr(name, "(Compute)") || strstr(name, "(Kernel)") ? LINE_KERNELS : LINE_MIXED;
     if (strcmp(name, "CUPTI overhead") == 0) /* which any stream with such an event is called */
         use = LINE_OVERHEAD;
-    else if (!xplane_starts_with(name, "Stream #"))
+    else if (!starts_with(name, "Stream #"))
         return true;
     for (struct xplane_event event; xplane_next_event(reader, plane, line, &event);) {
         union event out;

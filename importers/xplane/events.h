@@ -4,11 +4,6 @@
 
 #include "importers/xplane/plane.h"
 
-static inline bool xplane_starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* The set that says which XLA op an event belongs to; VALUE_NULL if it names none. */
 int64_t xplane_op_attributes(struct xplane_reader *reader, const struct xplane_stats *stats);
 

@@ -1,4 +1,5 @@
 /* A plane of the host, with a line for each thread. */
+#include "engine/base/text.h"
 #include "importers/xplane/events.h"
 #include "importers/xplane/xla_ops.h"
 #include "schema/labels.h"
@@ -35,10 +36,10 @@ static size_t function_size(const char *text)
 {
     static const char *const prefixes[] = {"cuda", "cu", "hip", "ze"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        if (!xplane_starts_with(text, prefixes[i]) || !isupper((unsigned char)text[strlen(prefixes[i])]))
+        if (!starts_with(text, prefixes[i]) || !isupper((unsigned char)text[strlen(prefixes[i])]))
             continue;
         size_t size = strcspn(text, " (<");
-        return !text[size] || xplane_starts_with(text + size, " (CudaGraph:") ? size : 0;
+        return !text[size] || starts_with(text + size, " (CudaGraph:") ? size : 0;
     }
     return 0;
 }
@@ -67,7 +68,7 @@ static int64_t call_name(struct host *host, const struct xplane_event *event, in
         return name[size] ? sink_text(reader->sink, name, size) : xplane_sink_text(reader, event->name);
     size = strcspn(name, " ");
     for (size_t i = 0; isupper((unsigned char)*name) && i < COUNT_OF(functions); i++) {
-        if (strlen(functions[i][0]) != size || !xplane_starts_with(name, functions[i][0]))
+        if (strlen(functions[i][0]) != size || !starts_with(name, functions[i][0]))
             continue;
         host->text.size = 0;
         buffer_text(&host->text, functions[i][1 + reader->is_rocm]);
@@ -214,7 +215,7 @@ static bool send_allocation(struct host *host, const struct xplane_event *event)
 {
     struct xplane_reader *reader = host->reader;
     const char *allocator = xplane_string(reader, xplane_text(&event->stats, STAT_ALLOCATOR));
-    if (!xplane_starts_with(allocator, "GPU_") || !isdigit((unsigned char)allocator[strlen("GPU_")]))
+    if (!starts_with(allocator, "GPU_") || !isdigit((unsigned char)allocator[strlen("GPU_")]))
         return true;
     union event out = event_unknown;
     out.allocation.start_ns = event->start_ns;
@@ -242,7 +243,7 @@ static bool read_event(struct host *host, const struct xplane_event *event, uint
                                .attributes = VALUE_NULL,
                                .op = NO_TEXT,
                                .thread = thread};
-    if (xplane_number(&event->stats, STAT_CORRELATION) != VALUE_NULL && !xplane_starts_with(name, "NVTX:"))
+    if (xplane_number(&event->stats, STAT_CORRELATION) != VALUE_NULL && !starts_with(name, "NVTX:"))
         fill_call(host, event, out);
     else
         fill_range(host, event, out);
@@ -256,7 +257,7 @@ static uint32_t add_thread(struct host *host, const struct xplane_line *line, st
 {
     static const char unnamed[] = "Host Threads/";
     const char *name = xplane_string(host->reader, line->name);
-    bool is_unnamed = xplane_starts_with(name, unnamed);
+    bool is_unnamed = starts_with(name, unnamed);
     int64_t tid = is_unnamed && strstr(name, "/NVTX") ? strtoll(name + strlen(unnamed), NULL, 10) : line->id;
     if ((uint64_t)tid > UINT32_MAX)
         tid = FIRST_NUMBERED_THREAD + (int64_t)tuple_set_add(wide_ids, &tid);

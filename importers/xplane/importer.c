@@ -1,5 +1,6 @@
 /* The profiles of JAX and TensorFlow: an XSpace, which has a plane for the host and one for each device. */
 #include "importers/importer.h"
+#include "engine/base/text.h"
 
 #include "importers/xplane/events.h"
 
@@ -68,11 +69,11 @@ static enum plane_use use_of(const char *name, bool has_lines)
     static const char *const host_planes[] = {"/host:CPU", "/host:CUPTI", "/host:ROCT", "/host:NVTX",
                                               "/host:python"};
     for (size_t i = 0; i < COUNT_OF(host_planes); i++)
-        if (xplane_starts_with(name, host_planes[i]))
+        if (starts_with(name, host_planes[i]))
             return PLANE_OF_HOST;
-    if (xplane_starts_with(name, GPU_PLANE) && isdigit((unsigned char)name[strlen(GPU_PLANE)]))
+    if (starts_with(name, GPU_PLANE) && isdigit((unsigned char)name[strlen(GPU_PLANE)]))
         return PLANE_OF_GPU;
-    if (xplane_starts_with(name, "/device:") && has_lines)
+    if (starts_with(name, "/device:") && has_lines)
         return PLANE_OF_OTHER_DEVICE;
     return strcmp(name, ENVIRONMENT_PLANE) == 0 ? PLANE_OF_ENVIRONMENT : PLANE_UNUSED;
 }

@@ -1,6 +1,8 @@
 /* The field numbers are those of xplane.proto, in XLA's profiler. */
 #include "importers/xplane/plane.h"
 
+#include "importers/conventions.h"
+
 #include <stdlib.h>
 
 enum {
@@ -29,8 +31,6 @@ enum {
     XSTAT_REFERENCE = WIRE_NUMBER(7),
 };
 
-#define SECOND_NS INT64_C(1000000000)
-#define EPOCH_SIZED_NS (SECOND_NS * SECOND_NS)
 enum { PS_A_NS = 1000, PROGRESS_BYTES = 1 << 20 };
 
 /* A stat's type is also how a text is stored once: other stats refer to it for its name. */
@@ -258,7 +258,7 @@ static int64_t from_origin(struct xplane_reader *reader, int64_t time_ns)
     if (time_ns < EPOCH_SIZED_NS)
         return time_ns;
     if (!reader->zero_ns)
-        reader->zero_ns = time_ns - time_ns % SECOND_NS - SECOND_NS;
+        reader->zero_ns = origin_before(time_ns);
     return time_ns - reader->zero_ns;
 }
 

@@ -1,6 +1,7 @@
 #include "recorder/launch/nvml.h"
 
 #include "engine/base/memory.h"
+#include "engine/base/text.h"
 #include "recorder/launch/symbols.h"
 #include "schema/events.h"
 
@@ -65,7 +66,7 @@ static void describe(struct nvml_gpu *gpu)
     char uuid[sizeof gpu->uuid] = "";
     if (api.uuid(gpu->handle, uuid, sizeof uuid - 1) != 0)
         return;
-    const char *from = uuid + (strncmp(uuid, "GPU-", 4) == 0 ? 4 : 0);
+    const char *from = uuid + (starts_with(uuid, "GPU-") ? 4 : 0);
     for (char *to = gpu->uuid; *from; from++)
         *to++ = (char)tolower((unsigned char)*from);
 }

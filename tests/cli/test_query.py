@@ -140,6 +140,7 @@ def test_functions_on_one_value_and_on_none(query):
 def test_short_name(query):
     names = query("SELECT DISTINCT short_name(name) AS s FROM kernels ORDER BY s").column("s")
     assert names == ["reduce", "scale<double>", "scale<float>"]
+    assert query("SELECT short_name('void k<Größe, 4>(int)') AS s").column("s") == ["k<Größe, 4>"]
 
 
 @pytest.mark.parametrize(

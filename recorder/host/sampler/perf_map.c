@@ -1,5 +1,7 @@
 #include "recorder/host/sampler/perf_map.h"
 
+#include "engine/base/text.h"
+
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,7 +29,7 @@ static FILE *open_map(struct perf_map *map)
 /* Python writes "py::FUNCTION:PATH". The path's folders can name a user. */
 static int64_t name_of(char *name, struct dictionary *texts)
 {
-    char *path = strncmp(name, "py::", strlen("py::")) == 0 ? strchr(name + strlen("py::"), ':') : NULL;
+    char *path = starts_with(name, "py::") ? strchr(name + strlen("py::"), ':') : NULL;
     const char *slash = path ? strrchr(path, '/') : NULL;
     if (slash)
         memmove(path + 1, slash + 1, strlen(slash + 1) + 1);

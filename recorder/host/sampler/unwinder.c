@@ -2,6 +2,8 @@
  * code is moved there, and each frame that it finds is moved back. */
 #include "recorder/host/sampler/unwinder.h"
 
+#include "engine/base/text.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -63,7 +65,7 @@ static bool is_trampoline(struct unwinder *unwinder, uint64_t address)
         perf_map_find(&unwinder->task->perf_map, address, unwinder->tasks->turn, texts);
     uint64_t size = function ? function->end - function->start : 0;
     return (size == TRAMPOLINE_BYTES || size == TRAMPOLINE_BYTES + BRANCH_MARK_BYTES) &&
-           strncmp(dictionary_text(texts, function->name), "py::", strlen("py::")) == 0;
+           starts_with(dictionary_text(texts, function->name), "py::");
 }
 
 static uint64_t move(struct unwinder *unwinder, uint64_t word, bool is_from_stack)

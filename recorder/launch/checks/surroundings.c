@@ -1,5 +1,6 @@
 /* Other profilers. Variables are named, but their values are never shown. */
 #include "engine/base/buffer.h"
+#include "engine/base/text.h"
 #include "recorder/launch/checks/checkup.h"
 #include "recorder/launch/environment.h"
 #include "recorder/spool/protocol.h"
@@ -21,7 +22,7 @@ static void check_nsys_variables(struct checkup *checkup)
 {
     struct buffer names = {0};
     for (char **item = environ; *item; item++)
-        if (strncmp(*item, "NSYS_", strlen("NSYS_")) == 0)
+        if (starts_with(*item, "NSYS_"))
             buffer_format(&names, "%s%.*s", names.size ? ", " : "", (int)strcspn(*item, "="), *item);
     if (names.size)
         checkup_add(checkup, VERDICT_WARNING, SUBJECT,
