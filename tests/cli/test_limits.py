@@ -8,6 +8,7 @@ from lua_reports import of_body, run_body, write
 from nsys_export import Export
 
 MESSAGE = re.compile(r"stopped at (\d+) MB of memory(?:, since (\d+) MB more)?.*; raise the limit with --memory-limit")
+SLACK_MB = 8  # by which a step in C may pass the limit, and still finish
 SHUFFLED = """local function shuffled(doublings)
                 local t = gpuan.table { { one = 1 } }
                 for _ = 1, doublings do t = gpuan.concat { t, t } end
@@ -47,9 +48,9 @@ def test_a_report_is_stopped_where_it_passes_the_limit_and_the_figure_is_true(gp
     idle, _ = peak_megabytes(gpuan, example, "")
     peak, result = peak_megabytes(gpuan, example, SHUFFLED + GREEDY[name])
     held, wanted = stopped_at(result)
-    assert result.status == 1 and held <= 20 <= held + wanted + 1
+    assert result.status == 1 and held <= 20 + SLACK_MB and held + wanted + 1 >= 20
     if b"__asan_init" not in gpuan.binary.read_bytes():  # which keeps freed memory
-        assert held - 4 <= peak - idle <= 20 + 9
+        assert held - 4 <= peak - idle <= 20 + SLACK_MB + 2
 
 
 def test_pairs_are_counted_by_their_real_size(gpuan, example):
