@@ -2,15 +2,12 @@
 #ifndef GPUAN_RECORDER_CONFIG_H
 #define GPUAN_RECORDER_CONFIG_H
 
+#include "recorder/spool/clock.h"
 #include "recorder/spool/protocol.h"
 
 #include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <time.h>
-
-#define NS_PER_MS INT64_C(1000000)
-#define NS_PER_SECOND INT64_C(1000000000)
 
 enum capture_trigger { TRIGGER_NONE, TRIGGER_PROFILER_API, TRIGGER_NVTX };
 
@@ -31,13 +28,6 @@ struct config {
 };
 
 const struct config *config_get(void);
-
-static inline int64_t clock_ns(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
 
 /* The time, from the capture's origin. */
 static inline int64_t config_now(const struct config *config)

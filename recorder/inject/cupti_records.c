@@ -48,51 +48,15 @@ static void emit(struct translator *translator, enum event_kind kind, const unio
     encoder_add(&translator->recording->encoder, kind, event);
 }
 
-static enum verdict judge(struct translator *translator, enum event_kind kind, const union event *event,
-                          int64_t settled_ns)
-{
-    int field = event_field_by_name(kind, "correlation");
-    uint32_t correlation = field < 0 || event->field[field] == VALUE_NULL ? 0 : (uint32_t)event->field[field];
-    struct windows *windows = &translator->recording->windows;
-    if (kind == EVENT_API_CALL)
-        return windows_judge_call(windows, event->api_call.start_ns, correlation) ? VERDICT_KEEP
-                                                                                  : VERDICT_DROP;
-    return windows_judge_work(windows, event->kernel.start_ns, correlation, settled_ns);
-}
-
-/* Without room to hold an event, keeping too much beats losing work. */
-static bool hold(struct translator *translator, enum event_kind kind, const union event *event)
-{
-    if (!translator->held)
-        translator->held = malloc(MAX_HELD_EVENTS * sizeof *translator->held);
-    if (!translator->held || translator->held_count == MAX_HELD_EVENTS)
-        return false;
-    translator->held[translator->held_count++] = (struct held_event){kind, *event};
-    translator->recording->encoder.text_users = translator->held_count;
-    return true;
-}
-
 void translator_release_held(struct translator *translator, int64_t settled_ns)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < translator->held_count; i++) {
-        const struct held_event *held = &translator->held[i];
-        enum verdict verdict = judge(translator, held->kind, &held->event, settled_ns);
-        if (verdict == VERDICT_KEEP && held->event.kernel.duration_ns == VALUE_NULL)
-            translator->invalid++;
-        else if (verdict == VERDICT_KEEP)
-            emit(translator, held->kind, &held->event);
-        else if (verdict == VERDICT_TOO_EARLY)
-            translator->held[kept++] = *held;
-    }
-    translator->recording->encoder.text_users = translator->held_count = kept;
+    translator->invalid += window_filter_release(&translator->filter, translator->recording, settled_ns);
 }
 
-__attribute__((noinline)) static bool passes_now(struct translator *translator, enum event_kind kind,
-                                                 const union event *event)
+static inline bool passes(struct translator *translator, enum event_kind kind, const union event *event)
 {
-    enum verdict verdict = judge(translator, kind, event, VALUE_NULL);
-    return verdict == VERDICT_KEEP || (verdict == VERDICT_TOO_EARLY && !hold(translator, kind, event));
+    return translator->recording->windows.is_everything ||
+           window_filter_passes(&translator->filter, translator->recording, kind, event);
 }
 
 /* Work that was launched after a window is no loss, though the window's last flush finds it unfinished. */
@@ -101,7 +65,7 @@ __attribute__((noinline)) static void count_invalid(struct translator *translato
 {
     event->kernel.start_ns = start ? time_of(translator, start) : config_now(translator->recording->config);
     event->kernel.duration_ns = VALUE_NULL;
-    if (translator->recording->windows.is_everything || passes_now(translator, kind, event))
+    if (passes(translator, kind, event))
         translator->invalid++;
 }
 
@@ -116,7 +80,7 @@ static inline void emit_interval(struct translator *translator, enum event_kind 
     event->kernel.start_ns = time_of(translator, start);
     event->kernel.duration_ns = (int64_t)(end - start);
     event->kernel.process = translator->recording->encoder.process;
-    if (translator->recording->windows.is_everything || passes_now(translator, kind, event))
+    if (passes(translator, kind, event))
         emit(translator, kind, event);
 }
 

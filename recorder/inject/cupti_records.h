@@ -5,19 +5,9 @@
 
 #include "recorder/inject/cupti_library.h"
 #include "recorder/inject/recording.h"
+#include "recorder/inject/window_filter.h"
 
-enum {
-    CALL_IDS = 2048,
-    KNOWN_THREADS = 4096,
-    KNOWN_CONTEXTS = 256,
-    RECENT_TEXT_BITS = 11,
-    MAX_HELD_EVENTS = 16384
-};
-
-struct held_event {
-    enum event_kind kind;
-    union event event;
-};
+enum { CALL_IDS = 2048, KNOWN_THREADS = 4096, KNOWN_CONTEXTS = 256, RECENT_TEXT_BITS = 11 };
 
 /* The encoder's lock guards those from `invalid` on. */
 struct translator {
@@ -44,8 +34,7 @@ struct translator {
     struct {
         uint32_t context, device;
     } contexts[KNOWN_CONTEXTS];
-    struct held_event *held; /* too early to judge: see windows_judge_work */
-    size_t held_count;
+    struct window_filter filter;
 };
 
 /* `translator` is all zeros. */

@@ -1,6 +1,7 @@
 #include "recorder/launch/endings.h"
 
 #include "recorder/launch/host.h"
+#include "recorder/spool/clock.h"
 
 #include <string.h> /* the basename that leaves its argument alone */
 #include <sys/wait.h>
@@ -144,6 +145,6 @@ size_t endings_record(struct parts *parts, const struct watch *watch, struct par
         record_partless(&context, own, watch->root, NULL);
     for (size_t i = 0; i < watch->ending_count; i++)
         record_partless(&context, own, watch->endings[i].process.pid, &watch->endings[i]);
-    reach(&context, own, host_clock_ns(CLOCK_REALTIME), origin_ns);
+    reach(&context, own, clock_ns(CLOCK_REALTIME), origin_ns);
     return cut_short;
 }

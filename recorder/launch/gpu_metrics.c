@@ -1,6 +1,7 @@
 #include "recorder/launch/gpu_metrics.h"
 
 #include "recorder/launch/host.h"
+#include "recorder/spool/clock.h"
 #include "recorder/spool/protocol.h"
 
 #include <unistd.h>
@@ -74,7 +75,7 @@ static bool receive(struct gpu_metrics *metrics, int patience_ms)
         report_failure(metrics, message.failure);
     metrics->has_begun |= message.type != SAMPLER_FOUND_GPU;
     metrics->has_ended |= message.type == SAMPLER_FINISHED;
-    metrics->heard_ns = host_clock_ns(CLOCK_MONOTONIC);
+    metrics->heard_ns = clock_ns(CLOCK_MONOTONIC);
     metrics->is_unflushed = true;
     return true;
 }
@@ -84,7 +85,7 @@ static void collect(void *context)
     struct gpu_metrics *metrics = context;
     for (int i = 0; i < MESSAGES_A_TURN && receive(metrics, 0); i++)
         continue;
-    int64_t now_ns = host_clock_ns(CLOCK_MONOTONIC);
+    int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
     if (metrics->is_unflushed && now_ns - metrics->flushed_ns >= RECORDER_FLUSH_MS * NS_PER_MS) {
         part_writer_flush(metrics->part, &(struct error){0}); /* closing the part reports a failure */
         metrics->flushed_ns = now_ns;
@@ -108,7 +109,7 @@ void gpu_metrics_finish(struct gpu_metrics *metrics)
         continue;
     collect(metrics);
     sampler_stop(&metrics->sampler);
-    int64_t now_ns = host_clock_ns(CLOCK_MONOTONIC),
+    int64_t now_ns = clock_ns(CLOCK_MONOTONIC),
             first_due_ns = metrics->watch->start_ns + metrics->watch->request->delay_ns;
     int64_t silence_ns = now_ns - (metrics->heard_ns > first_due_ns ? metrics->heard_ns : first_due_ns);
     if (!metrics->has_ended && (!metrics->has_begun || silence_ns > SILENCE_MS * NS_PER_MS))

@@ -1,5 +1,7 @@
 #include "recorder/launch/host.h"
 
+#include "recorder/spool/clock.h"
+
 #include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
@@ -7,20 +9,13 @@
 #include <string.h>
 #include <unistd.h>
 
-int64_t host_clock_ns(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 /* Losing the processor between two readings can only lower the difference. */
 int64_t host_clock_offset_ns(void)
 {
     int64_t highest = INT64_MIN;
     for (int tries = 0; tries < 3; tries++) {
-        int64_t offset = host_clock_ns(CLOCK_REALTIME);
-        offset -= host_clock_ns(CLOCK_MONOTONIC);
+        int64_t offset = clock_ns(CLOCK_REALTIME);
+        offset -= clock_ns(CLOCK_MONOTONIC);
         highest = offset > highest ? offset : highest;
     }
     return highest;

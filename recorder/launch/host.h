@@ -5,9 +5,7 @@
 #include "engine/base/string_list.h"
 
 #include <stdint.h>
-#include <time.h>
 
-int64_t host_clock_ns(clockid_t clock);
 /* The time of day less the monotonic clock. */
 int64_t host_clock_offset_ns(void);
 NEVER_NULL const char *host_name(struct pool *pool);

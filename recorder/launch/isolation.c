@@ -1,6 +1,6 @@
 #include "recorder/launch/isolation.h"
 
-#include "recorder/launch/host.h"
+#include "recorder/spool/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -31,9 +31,9 @@ void isolation_enter(pid_t parent)
 
 static bool await_end(pid_t child, double seconds, int *status)
 {
-    int64_t start_ns = host_clock_ns(CLOCK_MONOTONIC);
+    int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
     while (waitpid(child, status, WNOHANG) != child) {
-        if ((double)(host_clock_ns(CLOCK_MONOTONIC) - start_ns) > seconds * 1e9)
+        if ((double)(clock_ns(CLOCK_MONOTONIC) - start_ns) > seconds * 1e9)
             return false;
         poll(NULL, 0, POLL_MS);
     }

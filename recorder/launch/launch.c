@@ -4,10 +4,10 @@
 #include "recorder/launch/cpu_sampling.h"
 #include "recorder/launch/environment.h"
 #include "recorder/launch/gpu_metrics.h"
-#include "recorder/launch/host.h"
 #include "recorder/launch/launch_part.h"
 #include "recorder/launch/program.h"
 #include "recorder/launch/recorder_path.h"
+#include "recorder/spool/clock.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -73,11 +73,11 @@ static bool record(struct launch *launch, struct error *err)
     struct keeper *keeper = keeper_new(destination->parts);
     launch->setup.capture = destination->absolute;
     launch->setup.keeper = keeper ? keeper_address(keeper) : NULL;
-    launch->setup.origin_ns = host_clock_ns(CLOCK_REALTIME);
+    launch->setup.origin_ns = clock_ns(CLOCK_REALTIME);
     launch->watch = (struct watch){.request = launch->request,
                                    .signals = &launch->signals,
                                    .root = launch->program.pid,
-                                   .start_ns = host_clock_ns(CLOCK_MONOTONIC)};
+                                   .start_ns = clock_ns(CLOCK_MONOTONIC)};
     bool has_started = false;
     if (launch_part_open(&launch->own_part, destination->parts, launch->request, launch->setup.origin_ns,
                          launch->pool, err)) {

@@ -5,11 +5,9 @@
 #include "engine/base/listener.h"
 #include "engine/base/string_list.h"
 #include "recorder/host/perf/perf_events.h"
+#include "recorder/spool/clock.h"
 
 #include <stdint.h>
-
-#define NS_PER_MS INT64_C(1000000)
-#define NS_PER_SECOND INT64_C(1000000000)
 
 struct profile_request {
     const char *const *program;   /* its words, ending with NULL */

@@ -1,8 +1,8 @@
 #include "recorder/launch/sampler.h"
 
-#include "recorder/launch/host.h"
 #include "recorder/launch/isolation.h"
 #include "recorder/launch/processes.h"
+#include "recorder/spool/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -68,13 +68,13 @@ _Noreturn static void take_samples(const struct profile_request *request, int64_
             /* CUPTI's clock, so that samples line up with kernels. */
             struct sampler_message message = {
                 .type = SAMPLER_SAMPLED,
-                .sample = {machine.gpus[i].index, host_clock_ns(CLOCK_REALTIME) - origin_ns, {0}}};
+                .sample = {machine.gpus[i].index, clock_ns(CLOCK_REALTIME) - origin_ns, {0}}};
             nvml_sample(&machine.gpus[i], message.sample.values);
             if (message.sample.time_ns < end_ns)
                 send_message(&message);
         }
         /* Turns that a slow NVML has missed are skipped. */
-        due_ns += ((host_clock_ns(CLOCK_MONOTONIC) - start_ns - due_ns) / period_ns + 1) * period_ns;
+        due_ns += ((clock_ns(CLOCK_MONOTONIC) - start_ns - due_ns) / period_ns + 1) * period_ns;
     }
     send_message(&(struct sampler_message){.type = SAMPLER_FINISHED});
     _exit(0);

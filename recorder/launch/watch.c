@@ -1,6 +1,6 @@
 #include "recorder/launch/watch.h"
 
-#include "recorder/launch/host.h"
+#include "recorder/spool/clock.h"
 #include "recorder/spool/protocol.h"
 
 #include <poll.h>
@@ -30,7 +30,7 @@ static void reap(struct waiting *waiting)
         waiting->has_children = waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
         if (!info.si_pid)
             return;
-        struct ending ending = {.process.pid = info.si_pid, .time_ns = host_clock_ns(CLOCK_REALTIME)};
+        struct ending ending = {.process.pid = info.si_pid, .time_ns = clock_ns(CLOCK_REALTIME)};
         processes_status(info.si_pid, &ending.process); /* its name goes when it is reaped */
         waitpid(info.si_pid, &ending.wait_status, 0);
         watch->endings =
@@ -39,7 +39,7 @@ static void reap(struct waiting *waiting)
         if (info.si_pid == watch->root && !watch->root_ended) {
             watch->root_ended = true;
             watch->root_status = ending.wait_status;
-            waiting->linger_end = host_clock_ns(CLOCK_MONOTONIC) + LINGER_MS * NS_PER_MS;
+            waiting->linger_end = clock_ns(CLOCK_MONOTONIC) + LINGER_MS * NS_PER_MS;
         }
     }
 }
@@ -112,7 +112,7 @@ void watch_run(struct watch *watch)
             if (arrival.number != SIGCHLD)
                 forward_signal(&waiting, arrival);
         reap(&waiting);
-        int64_t now = host_clock_ns(CLOCK_MONOTONIC);
+        int64_t now = clock_ns(CLOCK_MONOTONIC);
         check_deadlines(&waiting, now);
         if (is_over(&waiting))
             break;
@@ -125,7 +125,7 @@ void watch_run(struct watch *watch)
                 due[i] = now + task->period_ns;
             next = earlier(next, due[i]);
         }
-        int64_t left = next - host_clock_ns(CLOCK_MONOTONIC);
+        int64_t left = next - clock_ns(CLOCK_MONOTONIC);
         poll(polled, count + 1, left <= 0 ? 0 : (int)earlier(left / NS_PER_MS + 1, INT32_MAX));
     }
     free(due);

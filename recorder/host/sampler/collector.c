@@ -3,6 +3,7 @@
 #include "recorder/host/sampler/unwinder.h"
 #include "recorder/launch/host.h"
 #include "recorder/launch/launch_part.h"
+#include "recorder/spool/clock.h"
 #include "recorder/spool/protocol.h"
 #include "schema/labels.h"
 
@@ -322,7 +323,7 @@ static void forget_ended(struct collector *collector, int64_t read_ns)
             release_samples(collector, task);
             tasks_remove(tasks, i);
         } else if (!task->gone_ns && kill(task->pid, 0) != 0 && errno == ESRCH) {
-            task->gone_ns = host_clock_ns(CLOCK_MONOTONIC);
+            task->gone_ns = clock_ns(CLOCK_MONOTONIC);
         }
     }
     modules_trim(&tasks->modules);

@@ -1,7 +1,7 @@
 #include "recorder/host/sampler/records.h"
 
 #include "engine/base/buffer.h"
-#include "recorder/launch/host.h"
+#include "recorder/spool/clock.h"
 
 #include <poll.h>
 #include <pthread.h>
@@ -107,7 +107,7 @@ static int64_t drain(struct records *records, size_t most_bytes)
 {
     const struct perf_events *events = records->events;
     struct cursor *cursors = records->cursors;
-    int64_t until_ns = host_clock_ns(CLOCK_MONOTONIC);
+    int64_t until_ns = clock_ns(CLOCK_MONOTONIC);
     size_t count = 0;
     for (size_t i = 0; i < events->count; i++) {
         cursors[count].ring = &events->rings[i];
@@ -138,7 +138,7 @@ static void *read_rings(void *context)
         polled[i] = (struct pollfd){i < count ? records->events->rings[i].fd : records->stop_fd, POLLIN, 0};
     for (bool is_last = false; !is_last;) {
         poll(polled, count + 1, READ_EVERY_MS);
-        is_last = polled[count].revents || host_clock_ns(CLOCK_REALTIME) >= records->stop_ns;
+        is_last = polled[count].revents || clock_ns(CLOCK_REALTIME) >= records->stop_ns;
         for (size_t i = 0; i < count; i++)
             if (polled[i].revents & POLLHUP) /* every process has ended, and it would say so for ever */
                 polled[i].fd = -1;

@@ -3,10 +3,10 @@
 #include "recorder/launch/checks/checkup.h"
 #include "recorder/launch/checks/cuda_driver.h"
 #include "recorder/launch/environment.h"
-#include "recorder/launch/host.h"
 #include "recorder/launch/isolation.h"
 #include "recorder/launch/recorder_path.h"
 #include "recorder/launch/symbols.h"
+#include "recorder/spool/clock.h"
 #include "recorder/spool/protocol.h"
 
 #include <errno.h>
@@ -142,7 +142,7 @@ static void run_trial(struct checkup *checkup, const char *folder)
 {
     struct trial trial = {.setup = {.library = checkup->recorder,
                                     .capture = pool_format(checkup->pool, "%s/status.qdz", folder),
-                                    .origin_ns = host_clock_ns(CLOCK_REALTIME)},
+                                    .origin_ns = clock_ns(CLOCK_REALTIME)},
                           .cupti = checkup->wheel_cupti};
     const char *failure =
         isolation_run(launch_under_recorder, &trial, sizeof trial, checkup->timeout_seconds, checkup->pool);
