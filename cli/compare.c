@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/reporting/batch.h"
+#include "engine/io/paths.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 struct compare_request {
@@ -20,9 +20,8 @@ static bool starts_configuration(const char *word)
 
 static bool are_several_folders(const struct string_list *inputs)
 {
-    struct stat status;
     for (size_t i = 0; i < inputs->count; i++)
-        if (stat(inputs->items[i], &status) != 0 || !S_ISDIR(status.st_mode))
+        if (!path_is_folder(inputs->items[i]))
             return false;
     return inputs->count > 1;
 }

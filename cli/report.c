@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/reporting/report_setup.h"
+#include "engine/io/paths.h"
 #include "engine/io/whole_file.h"
 
 struct report_request {
@@ -12,9 +13,7 @@ struct report_request {
 static bool write_new(const struct report_request *request, const struct report_options *options,
                       const char *name, struct pool *pool, struct error *err)
 {
-    size_t size = strlen(name);
-    const char *path =
-        size > 4 && strcmp(name + size - 4, ".lua") == 0 ? name : pool_format(pool, "%s.lua", name);
+    const char *path = path_without_suffix(name, ".lua", pool) ? name : pool_format(pool, "%s.lua", name);
     const char *request_name = strchr(path, '/') ? path : pool_format(pool, "./%s", path);
     struct buffer text = {0};
     struct whole_file file;

@@ -103,7 +103,7 @@ bool report_setup_apply(const struct report_setup *setup, struct command_line *l
     if (!read_limit(line, "memory-limit", setup->memory_limit, &megabytes) ||
         !read_limit(line, "time-limit", setup->time_limit, &sandbox->time_limit))
         return false;
-    sandbox->memory_limit = (size_t)ceil(megabytes * 1e6);
+    sandbox->memory_limit = megabytes > 0 ? (size_t)fmax(1, round(megabytes * 1e6)) : 0;
     sandbox->default_memory_limit = setup->memory_limit ? 0 : (size_t)DEFAULT_MEMORY_MB * 1000000;
     sandbox->default_time_limit = setup->time_limit ? 0 : DEFAULT_SECONDS;
     sandbox->config_folder = config_folder(&line->pool);

@@ -3,6 +3,7 @@
 
 #include "engine/base/dictionary.h"
 #include "engine/captures/profile_folders.h"
+#include "engine/io/paths.h"
 #include "engine/store/cache.h"
 #include "importers/rocm/table_set.h"
 

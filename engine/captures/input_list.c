@@ -4,18 +4,13 @@
 #include "engine/captures/ncu_report.h"
 #include "engine/captures/nsys_report.h"
 #include "engine/captures/profile_folders.h"
+#include "engine/io/paths.h"
 #include "importers/importer.h"
 #include "importers/rocm/table_set.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-
-static bool is_folder(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
 
 /* A folder stands for its files of the highest rank. Beside captures of another form, tables are most likely
  * reports on them, and Nsight Compute's files are for --counters. */
@@ -108,7 +103,7 @@ static bool add_folder(const char *folder, struct string_list *paths, const stru
     while (doubtful < paths->count && may_be_no_capture(paths->items[doubtful], pool))
         doubtful++;
     bool is_log_folder =
-        doubtful == paths->count && is_folder(pool_format(pool, "%s/plugins/profile", folder));
+        doubtful == paths->count && path_is_folder(pool_format(pool, "%s/plugins/profile", folder));
     struct string_list below = {0};
     if ((paths->count == before || is_log_folder) &&
         !profile_folders_find(folder, &below, listener, pool, err))
@@ -130,7 +125,7 @@ bool input_list_files(const struct string_list *operands, struct string_list *pa
 {
     const struct string_list named = input_list_without_companions(operands, pool);
     for (size_t i = 0; i < named.count; i++) {
-        if (!is_folder(named.items[i]))
+        if (!path_is_folder(named.items[i]))
             string_list_add(paths, named.items[i], pool);
         else if (!add_folder(named.items[i], paths, listener, pool, err))
             return false;

@@ -87,14 +87,6 @@ int input_is_part_name(const struct dirent *entry)
     return extension && strcmp(extension, ".qdz") == 0;
 }
 
-const char *path_without_suffix(const char *path, const char *suffix, struct pool *pool)
-{
-    size_t size = strlen(path), suffix_size = strlen(suffix);
-    return size > suffix_size && strcmp(path + size - suffix_size, suffix) == 0
-               ? pool_format(pool, "%.*s", (int)(size - suffix_size), path)
-               : NULL;
-}
-
 enum { COPY_BYTES = 256 * 1024 };
 
 typedef bool byte_reader(void *source, void *bytes, size_t size, size_t *got, struct error *err);

@@ -37,9 +37,6 @@ struct input {
 /* A filter for scandir, in a folder of parts. */
 int input_is_part_name(const struct dirent *entry);
 
-/* What comes before `suffix` at the end of `path`; NULL if it does not end so. */
-const char *path_without_suffix(const char *path, const char *suffix, struct pool *pool);
-
 /* Whether `path` is standard input or a pipe, which can be read only once. */
 bool input_is_stream(const char *path);
 

@@ -47,7 +47,9 @@ double glyphs_width(enum typeface typeface, const char *text)
     return ems;
 }
 
-const char *glyphs_unit_symbol(const struct unit *unit)
+const char *glyphs_unit_symbol(const struct unit *unit, enum quantity quantity, struct pool *pool)
 {
+    if (quantity == QUANTITY_RATE)
+        return pool_format(pool, "%s/s", unit->name);
     return strcmp(unit->name, "us") == 0 ? "µs" : strcmp(unit->name, "sec") == 0 ? "s" : unit->name;
 }

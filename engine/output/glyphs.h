@@ -14,7 +14,7 @@ enum typeface {
 uint32_t glyphs_next(const char **text);
 /* In ems. */
 double glyphs_width(enum typeface typeface, const char *text);
-/* A unit's name as it is printed: "µs" for "us". */
-const char *glyphs_unit_symbol(const struct unit *unit);
+/* A unit's name as it is printed: "µs" for "us", and "GB/s" for a rate in "GB". */
+const char *glyphs_unit_symbol(const struct unit *unit, enum quantity quantity, struct pool *pool);
 
 #endif

@@ -99,6 +99,15 @@ static size_t measure(const char *text, size_t size, size_t *width)
     return at;
 }
 
+const char *text_printable(const char *text, struct pool *pool)
+{
+    struct buffer printable = {0};
+    text_add_printable(&printable, text, strlen(text));
+    const char *copy = pool_format(pool, "%s", buffer_string(&printable));
+    buffer_free(&printable);
+    return copy;
+}
+
 size_t text_width(const char *text, size_t size)
 {
     size_t width = SIZE_MAX;

@@ -8,6 +8,8 @@
 void text_add_valid(struct buffer *out, const char *text, size_t size);
 /* The same, also spelling out whatever could steer a terminal: \n, \t, \x1b, \u202e, ... */
 void text_add_printable(struct buffer *out, const char *text, size_t size);
+/* The same, as a copy. */
+const char *text_printable(const char *text, struct pool *pool);
 
 /* Terminal cells that printable text takes. */
 size_t text_width(const char *text, size_t size);

@@ -1,6 +1,6 @@
 #include "importers/rocm/table_set.h"
 
-#include "engine/io/input.h"
+#include "engine/io/paths.h"
 
 #include <string.h>
 #include <unistd.h>

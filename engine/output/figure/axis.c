@@ -160,9 +160,7 @@ void axis_choose_unit(struct axis *axis, struct printer *printer, size_t column,
     /* Half, so that the axis runs to 1500 ms rather than to 1.5 s. */
     struct shown_unit unit = unit_for(quantity, fmax(fabs(axis->low), fabs(axis->high)) / 2, false);
     if (asked && quantity != QUANTITY_ADDRESS)
-        unit = (struct shown_unit){(double)asked->scale,
-                                   pool_format(&printer->pool, "%s%s", glyphs_unit_symbol(asked),
-                                               quantity == QUANTITY_RATE ? "/s" : "")};
+        unit = (struct shown_unit){(double)asked->scale, glyphs_unit_symbol(asked, quantity, &printer->pool)};
     axis->scale = unit.scale;
     name = name ? name : quantity_name(quantity);
     axis->title = axis->is_log ? pool_format(&printer->pool, "%s (log scale)", name)

@@ -9,12 +9,7 @@
 
 const char *figure_column_name(struct figure *figure, size_t column)
 {
-    const char *name = figure->printer->columns[column].name;
-    struct buffer printable = {0};
-    text_add_printable(&printable, name, strlen(name));
-    name = pool_format(&figure->printer->pool, "%s", buffer_string(&printable));
-    buffer_free(&printable);
-    return name;
+    return text_printable(figure->printer->columns[column].name, &figure->printer->pool);
 }
 
 /* All values share one axis, so they must measure the same thing. */

@@ -29,14 +29,11 @@ void latex_table_hold(struct latex_table *table, struct printer *printer, const 
 static void name_column(struct latex_column *column, struct printer *printer, size_t index)
 {
     const struct table_column *source = &printer->columns[index];
-    struct buffer name = {0};
-    text_add_printable(&name, source->name, strlen(source->name));
-    column->name = pool_format(&printer->pool, "%s", buffer_string(&name));
+    column->name = text_printable(source->name, &printer->pool);
     column->unit = source->unit && strcmp(printer->headers[index], source->name) != 0
-                       ? pool_format(&printer->pool, "(%s%s)", glyphs_unit_symbol(source->unit),
-                                     source->quantity == QUANTITY_RATE ? "/s" : "")
+                       ? pool_format(&printer->pool, "(%s)",
+                                     glyphs_unit_symbol(source->unit, source->quantity, &printer->pool))
                        : "";
-    buffer_free(&name);
 }
 
 static void measure_column(struct latex_table *table, struct printer *printer, struct latex_column *column)
