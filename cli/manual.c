@@ -28,6 +28,7 @@ static const char reference[] =
     ".PP\n.B gpuan profile\nexits as its program did.\n"
     ".SH ENVIRONMENT\n"
     ".TP\n.B GPUAN_REPORT_PATH\nFolders of reports, separated by colons.\n"
+    ".TP\n.B GPUAN_MEMORY\nThe MB of memory to stay within. What does not fit goes to\n.BR TMPDIR .\n"
     ".TP\n.B GPUAN_NSYS\nThe nsys that exports a .nsys\\-rep input.\n"
     ".TP\n.B GPUAN_NCU\nThe ncu that reads a .ncu\\-rep input.\n"
     ".TP\n.B GPUAN_RECORDER\nThe recorder library, in place of the one installed with gpuan.\n"

@@ -268,8 +268,22 @@ static size_t list_wanted(struct import *import)
     return count;
 }
 
+static bool has_room(const struct import *import)
+{
+    size_t counts[EVENT_KIND_COUNT] = {0};
+    for (size_t i = 0; i < import->index.entry_count; i++) {
+        const struct qdz_entry *entry = &import->index.entries[i];
+        if (is_wanted(import, entry) &&
+            !sink_has_room(entry->kind, counts[entry->kind] += entry->block.header.event_count, import->err))
+            return false;
+    }
+    return true;
+}
+
 static bool import_blocks(struct import *import)
 {
+    if (!has_room(import))
+        return false;
     size_t count = list_wanted(import), slot_count = threads_slots(count);
     import->slots = memory_zeroed(slot_count, sizeof *import->slots);
     bool is_large = import->events_wanted >= EVENTS_WORTH_THREADS;

@@ -15,9 +15,11 @@ from measure import Command, CommandFailed, run_once
 
 NEEDS_CAPTURE = False
 EVENTS = int(os.environ.get("GPUAN_BENCH_EVENTS", 20_000_000))
-BOUND_KB = int(os.environ.get("GPUAN_BENCH_KB", 200_000))
+BOUND_KB = int(os.environ.get("GPUAN_BENCH_KB", 500_000))
 RANKS = 256
 WATCH_SECONDS = 0.2
+MOST_PAGE_EVENTS = 100_000_000
+REFUSED = "the page, which is refused"
 
 TOTAL = "Total Time (ns)"
 # For each report, what the sums of some columns must be, given the simulator's totals.
@@ -60,9 +62,9 @@ def spilled_bytes(folder: Path) -> int:
     return total
 
 
-def measure_bounded(command: Command, scratch: Path) -> list[str]:
+def measure_bounded(command: Command, scratch: Path, status: int = 0) -> list[str]:
     """Seconds, processor seconds, peak resident MB and peak spilled MB. The output goes to `scratch`/out."""
-    script = f'ulimit -d {BOUND_KB} && TMPDIR="$0" exec "$@" >"$0/out"'
+    script = f'ulimit -d {BOUND_KB} && TMPDIR="$0" "$@" >"$0/out"; [ $? = {status} ]'
     finished, spilled = threading.Event(), [0]
 
     def watch() -> None:
@@ -93,12 +95,13 @@ def measure_job(bench: Bench, folder: Path, ranks: int) -> str:
     commands: dict[str, Command] = {"import": [bench.gpuan, "import", "-q", *inputs]}
     for report in [*CHECKS, "overview"]:
         commands[report] = [*stats_command(bench.gpuan, report, inputs[0]), *inputs[1:]]
-    commands["the page"] = [bench.gpuan, "export", "-q", "-o", scratch / "page.html", *inputs]
+    page = "the page" if totals["events"] <= MOST_PAGE_EVENTS else REFUSED
+    commands[page] = [bench.gpuan, "export", "-q", "-o", scratch / "page.html", *inputs]
     rows = []
     scratch.mkdir(exist_ok=True)
     try:
         for name, command in commands.items():
-            rows.append([name, *measure_bounded(command, scratch)])
+            rows.append([name, *measure_bounded(command, scratch, status=int(name == REFUSED))])
             if name in CHECKS:
                 check(name, scratch / "out", totals)
     finally:

@@ -55,7 +55,7 @@ struct memory_use memory_use(void)
     return (struct memory_use){held_bytes, spilled_bytes};
 }
 
-static _Noreturn void give_up(const char *message)
+_Noreturn void memory_give_up(const char *message)
 {
     if (exhaustion_handler)
         exhaustion_handler(message);
@@ -64,7 +64,7 @@ static _Noreturn void give_up(const char *message)
 
 static _Noreturn void exhausted(void)
 {
-    give_up("out of memory; free some, or use a shorter capture");
+    memory_give_up("out of memory; free some, or use a shorter capture");
 }
 
 static void *checked(void *block)
@@ -141,7 +141,7 @@ static void *spill_if_needed(size_t bytes, enum share share)
     struct error err;
     void *start = large_blocks_map(bytes, &err);
     if (!start && !fits(bytes, SHARE_WITHOUT_DISK))
-        give_up(err.message);
+        memory_give_up(err.message);
     return start ? list(start, bytes, true) : NULL;
 }
 

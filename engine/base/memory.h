@@ -16,6 +16,9 @@
  * aborts. */
 void memory_on_exhaustion(void (*handler)(const char *message));
 
+/* Calls that handler. */
+_Noreturn void memory_give_up(const char *message);
+
 /* Bytes in pools, and in other blocks of 64 KiB or more from the functions below. Cheap to ask for. */
 struct memory_use {
     size_t held; /* in memory */

@@ -48,6 +48,8 @@ size_t tuple_set_add(struct tuple_set *set, const int64_t *tuple)
         grow_slots(set);
     uint32_t *slot = slot_of(set, tuple);
     if (!*slot) {
+        if (set->count == UINT32_MAX)
+            memory_give_up("more than 4294967295 different keys; count fewer events, as with --filter-time");
         set->tuples =
             memory_reserve(set->tuples, &set->capacity, (set->count + 1) * set->width, sizeof *tuple);
         memcpy(set->tuples + set->count * set->width, tuple, set->width * sizeof *tuple);

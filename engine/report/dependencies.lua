@@ -122,6 +122,10 @@ end
 ---@param view gpuan.ViewSource gives views whole
 ---@return gpuan.Table
 function dependencies.build(view)
+  local too_large = require("stdlib.graph_size").why_too_large(view("gpu_ops"), view("api_calls"))
+  if too_large then
+    native.fail(too_large)
+  end
   local ops, calls = ops_with_roles(view), view("api_calls")
   local others = native.concat(mpi_collectives(view), thread_waits(view))
     :number("call"):compute("call", "call", "+", #calls - 1)

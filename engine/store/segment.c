@@ -66,11 +66,15 @@ static int64_t dimension_entry(struct segment_writer *writer, enum field_part pa
     return (int64_t)writer->last_entry[part];
 }
 
+bool segment_has_room(const struct event_type *type, size_t rows, struct error *err)
+{
+    return rows <= MAX_ROWS || error_set(err, "more than %zu %s; record a shorter run", MAX_ROWS, type->view);
+}
+
 static bool count_rows(struct segment_writer *writer, size_t count, struct error *err)
 {
     writer->rows += count;
-    return writer->rows <= MAX_ROWS / 4 ||
-           error_set(err, "more than %zu %s; record a shorter run", MAX_ROWS / 4, writer->type->view);
+    return segment_has_room(writer->type, writer->rows, err);
 }
 
 bool segment_writer_add(struct segment_writer *writer, const union event *event, struct error *err)

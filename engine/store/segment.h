@@ -37,6 +37,8 @@ struct known_entries {
     size_t capacity;
 };
 
+bool segment_has_room(const struct event_type *type, size_t rows, struct error *err);
+
 struct segment_writer {
     struct cache *cache;
     struct entry_name name;

@@ -68,6 +68,11 @@ bool sink_wants(const struct sink *sink, enum event_kind kind)
     return sink->kinds[kind].writer != NULL;
 }
 
+bool sink_has_room(enum event_kind kind, size_t count, struct error *err)
+{
+    return segment_has_room(&event_types[kind], count, err);
+}
+
 int64_t sink_text(struct sink *sink, const char *text, size_t size)
 {
     return dictionary_add(&sink->texts, text, size);

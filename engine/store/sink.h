@@ -11,6 +11,8 @@ struct sink;
 
 /* Whether this import is for `kind`. Events of other kinds are ignored, so don't decode them. */
 bool sink_wants(const struct sink *sink, enum event_kind kind);
+/* For a format that states its counts: refuses at once what would be refused after billions of events. */
+bool sink_has_room(enum event_kind kind, size_t count, struct error *err);
 
 /* The value for a TEXT field, good for any kind until the import ends. Costs one hash of the text. */
 int64_t sink_text(struct sink *sink, const char *text, size_t size);

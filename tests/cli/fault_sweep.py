@@ -39,12 +39,13 @@ def crossed(firsts, seconds):
 class Sweep:
     """`command` may read any file that is in the folder by now, with `piped` as its standard input."""
 
-    def __init__(self, gpuan, command, piped=None, warm=False, old_output=None):
+    def __init__(self, gpuan, command, piped=None, warm=False, old_output=None, spills=False):
         self.gpuan, self.command, self.piped, self.warm, self.old_output = gpuan, command, piped, warm, old_output
         self.shim = gpuan.binary.parent / "tests" / "libfault_shim.so"
         if not self.shim.exists():
             pytest.skip("this build has no fault shim; configure it with -DGPUAN_TESTS=ON")
         gpuan.env["TMPDIR"] = str(gpuan.folder)
+        gpuan.env["GPUAN_MEMORY"] = "0.01" if spills else ""
         gpuan.env["ASAN_OPTIONS"] += ":verify_asan_link_order=0"
         self.inputs = {name: data for name, data in self.files().items() if not CACHE.search(name.name)}
         self.log = gpuan.home.with_name(f"{gpuan.home.name}.paths")

@@ -34,6 +34,7 @@ COMMANDS = {
     "to-qdz": ("export -q -o out.qdz a.sqlite", {}),
     "to-sqlite": ("export -q -o out.sqlite a.qdz", {}),
     "to-perfetto": ("export -q -o out.pftrace a.qdz", {}),
+    "spilled": (f"{STATS} cuda_kern_exec_sum a.qdz", {"spills": True}),
     "to-html": ("export -q -o out.html a.qdz", {}),
 }
 
@@ -82,9 +83,13 @@ def test_a_failed_call_or_a_kill(gpuan, name, kind):
     sweep_of(gpuan, name).run(kind)
 
 
-@pytest.mark.parametrize(("name", "kind"), crossed(["database", "to-sqlite"], ["kill", "write"]))
+@pytest.mark.parametrize(("name", "kind"), crossed(["database", "to-sqlite", "spilled"], ["kill", "write"]))
 def test_the_same_where_every_file_needs_a_name(gpuan, name, kind):
     sweep_of(gpuan, name).run(kind, named=True)
+
+
+def test_a_disk_that_fills_while_spilling(gpuan):
+    sweep_of(gpuan, "spilled").run("write")
 
 
 def stopped_at(sweep, number):

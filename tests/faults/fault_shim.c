@@ -161,6 +161,7 @@ SPOIL(ssize_t, write, (int fd, const void *from, size_t size), (fd, from, size),
 SPOIL(ssize_t, pwrite64, (int fd, const void *from, size_t size, off64_t at), (fd, from, size, at),
       FAILS(NEEDS_ROOM), -1)
 SPOIL(int, ftruncate64, (int fd, off64_t size), (fd, size), FAILS(NEEDS_ROOM), -1)
+SPOIL(int, posix_fallocate64, (int fd, off64_t at, off64_t size), (fd, at, size), FAILS(NEEDS_ROOM), ENOSPC)
 SPOIL(int, fdatasync, (int fd), (fd), FAILS(NEEDS_ROOM), -1)
 SPOIL(int, mkdir, (const char *path, mode_t mode), (path, mode), FAILS(NEEDS_ROOM), -1)
 SPOIL(int, mkostemp64, (char *path, int flags), (path, flags), FAILS(NEEDS_ROOM), -1)

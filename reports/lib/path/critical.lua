@@ -137,6 +137,11 @@ local function unseen_time(pieces)
     :reduce("sum", "duration_ns")
 end
 
+---@return boolean
+function critical.is_serialized()
+  return #scope.whole("diagnostics"):where("code", "==", "kernels_serialized") > 0
+end
+
 ---@class PathTrust
 ---@field text string
 ---@field unseen integer nanoseconds of host work that may be waiting
@@ -174,17 +179,17 @@ function critical.trust(path, part, pieces)
     doubts[#doubts + 1] = ("%.0f%% is long stretches in which nothing is recorded of the thread: "):format(
       100 * unseen / length) .. "they count as host work, but it may have been waiting"
   end
-  local serialized = #scope.whole("diagnostics"):where("code", "==", "kernels_serialized")
-  doubt(serialized, "the profiler ran the kernels one at a time")
+  local serialized = critical.is_serialized()
+  doubt(serialized and 1 or 0, "the profiler ran the kernels one at a time")
   local is_unreliable = unknown > 0.25 or beyond_drift + path.cycles > 0.02 * ops or 2 * unlaunched > ops
-    or serialized > 0
+    or serialized
   local facts = ("%.1f%% of the critical path rests on inferred edges, and %.1f%% has no known cause"):format(
     100 * inferred, 100 * unknown)
   local verdict = is_unreliable and "the dependencies are unreliable: " or ""
   return {
     text = verdict .. table.concat({ facts, table.unpack(doubts) }, "; "),
     unseen = unseen,
-    is_serialized = serialized > 0,
+    is_serialized = serialized,
     is_unreliable = is_unreliable,
   }
 end

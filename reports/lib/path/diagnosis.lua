@@ -73,11 +73,12 @@ local next_steps = {
 }
 
 ---Where no prediction can be trusted, what stands out is given with its measured cost.
----@param case PathCase
+---@param part PathScope
+---@param gaps gpuan.Table
 ---@return PathFinding[]
-local function measured(case)
+local function measured(part, gaps)
   local copies = require("lib.copies")
-  if case.trust.is_serialized then
+  if critical.is_serialized() then
     local why = "Findings are withheld: the profiler ran the kernels one at a time, so the idle time is not the "
       .. "program's own. The kernels' durations hold; for the rest, record again without collecting metrics."
     return { { code = "withheld", text = why } }
@@ -85,10 +86,10 @@ local function measured(case)
     local why = "Findings are withheld: without sound dependencies, the gaps that filters leave would pass for idling."
     return { { code = "withheld", text = why } }
   end
-  local whole = timeline.summed(timeline.breakdown(scope.within(case.part, timeline.segments())))
-  local groups = copies.totals(scope.within(case.part, copies.view()), { "direction", "memory" })
-  local subject = #case.part.steps > 0 and "the steady steps' time" or nil
-  local found = require("lib.advice").ranked { whole = whole, gaps = case.gaps, copies = groups, subject = subject }
+  local whole = timeline.summed(timeline.breakdown(scope.within(part, timeline.segments())))
+  local groups = copies.totals(scope.within(part, copies.view()), { "direction", "memory" })
+  local subject = #part.steps > 0 and "the steady steps' time" or nil
+  local found = require("lib.advice").ranked { whole = whole, gaps = gaps, copies = groups, subject = subject }
   ---@cast found PathFinding[]
   for _, finding in ipairs(found) do
     finding.evidence, finding.remedy, finding.command = finding.text, table.unpack(next_steps[finding.code])
@@ -107,7 +108,7 @@ local function diagnose(part, span, option)
   local gaps = scope.within(part, idle.gaps()):limit((timeline.has_holes() or trust.is_serialized) and 0 or -1)
   local case = { part = part, path = path, pieces = pieces, trust = trust, gaps = gaps }
   local can_predict = not trust.is_unreliable and part.end_ns > part.start_ns
-  local found = can_predict and predicted(case, span, option) or measured(case)
+  local found = can_predict and predicted(case, span, option) or measured(part, gaps)
   local sampled, starved = require("lib.samples").describe_starvation(case.gaps)
   if sampled and starved > NOTABLE * (part.end_ns - part.start_ns) then
     local command = "cpu_sample_sum:idle" .. (#part.steps > 0 and " --steps " .. scope.step_numbers(part) or "")
@@ -145,12 +146,28 @@ local function late_first_kernel(all)
   end
 end
 
+---@param why string that there is no graph
+---@return PathFinding[] findings
+local function without_graph(why)
+  local ops = gpuan.view("gpu_ops")
+  local part = { ops = ops, steps = ops:limit(0), start_ns = ops:reduce("min", "start_ns"),
+    end_ns = ops:reduce("max", "end_ns") }
+  local found = measured(part, idle.gaps())
+  local words = "Findings are for the whole span, start-up included. No saving is predicted, because %s."
+  found[#found + 1] = { code = "no_predictions", text = words:format(why) }
+  return found
+end
+
 diagnosis.FIELDS = { "code", "text", "cost", "span", "evidence", "remedy", "command", "saving", "gain", "steps",
   "start_ns", "duration_ns" }
 
 ---A capture with several loops, such as two solvers or prefill and decode, gets findings for each that matters.
 ---@return PathFinding[] findings
 function diagnosis.findings()
+  local too_large = require("lib.graph_size").why_too_large(scope.whole("gpu_ops"), scope.whole("api_calls"))
+  if too_large then
+    return without_graph(too_large)
+  end
   local all = scope.filtered()
   local span, loops = all.end_ns - all.start_ns, { scope.steady(all) }
   for place = 2, #loops > 0 and MOST_LOOPS or 0 do
