@@ -264,8 +264,7 @@ bool database_step(struct database *database, sqlite3_stmt *query, const char *p
     return status == SQLITE_ROW || (status != SQLITE_DONE && database_fail(database, place));
 }
 
-/* The number in the query's first row, or -1 if it has no rows. */
-static int query_number(struct database *database, const char *sql, const char *first, const char *second)
+static bool query_has_row(struct database *database, const char *sql, const char *first, const char *second)
 {
     static const char place[] = "list of tables";
     sqlite3_stmt *query = NULL;
@@ -274,27 +273,22 @@ static int query_number(struct database *database, const char *sql, const char *
                   (!second || sqlite3_bind_text(query, 2, second, -1, SQLITE_STATIC) == SQLITE_OK))
                      ? database_step(database, query, place)
                      : database_fail(database, place);
-    int number = found ? sqlite3_column_int(query, 0) : -1;
     sqlite3_finalize(query);
-    return number;
+    return found;
 }
 
 bool database_has_table(struct database *database, const char *table)
 {
-    static const char sql[] =
-        "SELECT 1 FROM sqlite_master WHERE type = 'table' AND rootpage > 0 AND name = ? COLLATE NOCASE";
-    return query_number(database, sql, table, NULL) > 0;
-}
-
-int database_column_number(struct database *database, const char *table, const char *column)
-{
-    return query_number(database, "SELECT cid FROM pragma_table_xinfo(?) WHERE name = ? COLLATE NOCASE",
-                        table, column);
+    return query_has_row(
+        database,
+        "SELECT 1 FROM sqlite_master WHERE type = 'table' AND rootpage > 0 AND name = ? COLLATE NOCASE",
+        table, NULL);
 }
 
 bool database_has_column(struct database *database, const char *table, const char *column)
 {
-    return database_column_number(database, table, column) >= 0;
+    return query_has_row(database, "SELECT 1 FROM pragma_table_xinfo(?) WHERE name = ? COLLATE NOCASE", table,
+                         column);
 }
 
 bool database_probe(const struct input *input, database_test *is_of_format)

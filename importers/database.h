@@ -47,8 +47,6 @@ bool database_confirm(struct database *database, database_test *is_of_format, st
 /* Only ordinary tables count. Names are compared as SQL does, without regard to case. */
 bool database_has_table(struct database *database, const char *table);
 bool database_has_column(struct database *database, const char *table, const char *column);
-/* Its place among the table's columns, from 0; or -1 if there is none. */
-int database_column_number(struct database *database, const char *table, const char *column);
 
 /* NULL on failure, and also, with no failure, if the file lacks a table or column that `sql` names. */
 sqlite3_stmt *database_prepare(struct database *database, const char *sql, const char *place);

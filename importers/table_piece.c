@@ -5,22 +5,20 @@
 #include <stdlib.h>
 
 enum { UUID_LENGTH = 36, MOST_TEXT_BYTES = 16 << 20 };
+/* Of a piece's arrays. The excess keeps a row's cells from competing for one place in the processor's cache.
+ */
+enum { STRIDE = PIECE_ROWS + 8 };
 
-/* Asks for the type only where it matters, since this runs for every cell. */
+static bool is_number(sqlite3_value *value)
+{
+    int type = sqlite3_value_type(value);
+    return type == SQLITE_INTEGER || type == SQLITE_FLOAT;
+}
+
 int64_t table_integer(sqlite3_value *value)
 {
     int64_t number = sqlite3_value_int64(value);
-    if (number != 0)
-        return number;
-    int type = sqlite3_value_type(value);
-    return type == SQLITE_INTEGER || type == SQLITE_FLOAT ? 0 : VALUE_NULL;
-}
-
-static int64_t read_real(sqlite3_value *value)
-{
-    int type = sqlite3_value_type(value);
-    return type == SQLITE_INTEGER || type == SQLITE_FLOAT ? real_encode(sqlite3_value_double(value))
-                                                          : VALUE_NULL;
+    return number || is_number(value) ? number : VALUE_NULL;
 }
 
 static int64_t read_text(const struct gathering *gathering, enum cell_form form, sqlite3_value *value)
@@ -60,45 +58,19 @@ static int64_t read_uuid(const struct gathering *gathering, sqlite3_value *value
     return dictionary_add(&gathering->piece->texts, uuid, sizeof uuid);
 }
 
-static enum cell_reading reading_of(enum cell_form form)
+static bool is_stored_as_integer(enum cell_form form)
 {
-    if (form == AS_REAL || form == AS_OBJECT || form == AS_UUID || form == AS_TEXT ||
-        form == AS_NONEMPTY_TEXT || form == AS_RAW_TEXT)
-        return READ_OTHER;
-    return form == AS_NONZERO ? READ_NONZERO : READ_INTEGER;
+    return form != AS_REAL && form != AS_OBJECT && form != AS_UUID && form != AS_TEXT &&
+           form != AS_NONEMPTY_TEXT && form != AS_RAW_TEXT;
 }
 
-static int64_t read_any(const struct gathering *gathering, enum cell_form form, sqlite3_value *value)
+static int64_t read_other(const struct gathering *gathering, enum cell_form form, sqlite3_value *value)
 {
-    if (reading_of(form) != READ_OTHER)
-        return table_integer(value);
     if (form == AS_REAL)
-        return read_real(value);
+        return is_number(value) ? real_encode(sqlite3_value_double(value)) : VALUE_NULL;
     if (form == AS_OBJECT)
         return read_object(value);
     return form == AS_UUID ? read_uuid(gathering, value) : read_text(gathering, form, value);
-}
-
-/* Most cells take one call into SQLite: for the number, or for the type where the last was NULL. */
-static inline int64_t read_cell(const struct gathering *gathering, const struct planned_column *column,
-                                sqlite3_value **values, enum cell_reading *readings)
-{
-    sqlite3_value *value = values[column->argument];
-    enum cell_reading *reading = &readings[column->argument];
-    if (*reading <= READ_NONZERO) {
-        int64_t number = sqlite3_value_int64(value);
-        if (__builtin_expect(number != 0, true))
-            return number;
-        if (*reading == READ_NONZERO)
-            return VALUE_NULL;
-        if (sqlite3_value_type(value) == SQLITE_INTEGER)
-            return 0;
-    } else if (*reading == READ_AFTER_NULL && sqlite3_value_type(value) == SQLITE_NULL) {
-        return VALUE_NULL;
-    }
-    int64_t cell = read_any(gathering, column->map.form, value);
-    *reading = cell == VALUE_NULL ? READ_AFTER_NULL : reading_of(column->map.form);
-    return cell;
 }
 
 /* A difference that does not fit is negative, so that the sink counts the record as invalid. */
@@ -113,9 +85,11 @@ bool table_form_is_arithmetic(enum cell_form form)
     return form <= AS_END;
 }
 
-int64_t table_number(enum cell_form form, int64_t number, int64_t origin_ns, int64_t *slot)
+int64_t table_number(enum cell_form form, int64_t number, int64_t origin_ns, int64_t start)
 {
     switch (form) {
+    case AS_NONZERO:
+        return number ? number : VALUE_NULL;
     case AS_CUPTI_ID:
         return number == UINT32_MAX || number == -1 ? VALUE_NULL : number;
     case AS_INT32:
@@ -127,55 +101,78 @@ int64_t table_number(enum cell_form form, int64_t number, int64_t origin_ns, int
     case AS_TIME:
         return number < origin_ns ? VALUE_NULL : number - origin_ns;
     case AS_END:
-        return duration_between(slot[-1], origin_ns ? duration_between(origin_ns, number) : number);
+        return duration_between(start, origin_ns ? duration_between(origin_ns, number) : number);
     default:
         return number;
     }
 }
 
-static void add_facts(const struct gathering *gathering, sqlite3_value **values)
+/* As table_integer, but with no branch on a cell's value, which would often be mispredicted. Returns the
+ * cells' part of the hash, which costs nothing beside the calls. */
+static uint64_t read_integers(const struct table_piece *piece, sqlite3_value **values, int64_t *cells)
 {
-    const struct table_plan *plan = gathering->plan;
-    struct table_piece *piece = gathering->piece;
-    const size_t row = piece->count;
-    int64_t slots[EVENT_MAX_FIELDS];
-    const struct planned_column *column, *end = plan->facts + plan->fact_count;
-    for (column = plan->facts; column < end; column++)
-        slots[column->map.slot] = VALUE_NULL;
-    for (column = plan->facts; column < end; column++) {
-        int64_t *slot = &slots[column->map.slot];
-        if (*slot != VALUE_NULL)
-            continue;
-        int64_t number = read_cell(gathering, column, values, piece->readings);
-        if (number != VALUE_NULL && column->map.form != AS_INTEGER)
-            number = table_number(column->map.form, number, plan->origin_ns, slot);
-        piece->facts[column->map.slot][row] = *slot = number;
+    uint8_t zeros[TABLE_MAX_COLUMNS + 1];
+    size_t zero_count = 0;
+    uint64_t hash = 0;
+    const struct cell_route *route = piece->integers, *end = route + piece->integer_count;
+    for (; route < end; route++) {
+        uint8_t argument = route->argument;
+        int64_t number = cells[argument] = sqlite3_value_int64(values[argument]);
+        hash += (uint64_t)number * route->weight;
+        zeros[zero_count] = argument;
+        zero_count += (number == 0) & route->tells_zero_from_null;
     }
+    for (size_t i = 0; i < zero_count; i++)
+        cells[zeros[i]] = VALUE_NULL * !is_number(values[zeros[i]]);
+    return hash;
 }
 
-static size_t read_pattern(const struct gathering *gathering, sqlite3_value **values)
+static uint64_t read_others(const struct gathering *gathering, sqlite3_value **values, int64_t *cells)
 {
-    struct table_piece *piece = gathering->piece;
-    const struct planned_column *columns = gathering->plan->pattern;
-    int64_t pattern[TABLE_MAX_COLUMNS];
-    size_t known = piece->patterns.count;
-    for (size_t i = 0, count = piece->patterns.width; i < count; i++)
-        pattern[i] = read_cell(gathering, &columns[i], values, piece->readings);
-    size_t number = tuple_set_add(&piece->patterns, pattern);
-    if (number == known) {
-        piece->uses = memory_reserve(piece->uses, &piece->use_capacity, known + 1, sizeof *piece->uses);
-        piece->uses[number] = 0;
+    uint64_t hash = 0;
+    const struct cell_route *route = gathering->piece->others, *end = route + gathering->piece->other_count;
+    for (; route < end; route++) {
+        sqlite3_value *value = values[route->argument];
+        bool is_null = sqlite3_value_type(value) == SQLITE_NULL;
+        cells[route->argument] = is_null ? VALUE_NULL : read_other(gathering, route->form, value);
+        hash += (uint64_t)cells[route->argument] * route->weight;
     }
-    return number;
+    return hash;
+}
+
+static size_t number_pattern(struct table_piece *piece, const int64_t *cells, uint64_t hash)
+{
+    _Static_assert(PIECE_ROWS <= UINT16_MAX, "`recent` must hold any pattern's number");
+    uint16_t *recent = &piece->recent[hash >> (64 - RECENT_PATTERN_BITS)];
+    size_t known = piece->patterns.count, width = piece->patterns.width;
+    if (*recent < known &&
+        memcmp(piece->patterns.tuples + *recent * width, cells, width * sizeof *cells) == 0)
+        return *recent;
+    *recent = (uint16_t)tuple_set_add(&piece->patterns, cells);
+    if (*recent == known) {
+        piece->uses = memory_reserve(piece->uses, &piece->use_capacity, known + 1, sizeof *piece->uses);
+        piece->uses[known] = 0;
+    }
+    return *recent;
+}
+
+static int64_t *fact_cells(const struct table_piece *piece, size_t fact)
+{
+    return piece->pattern_of + (1 + fact) * STRIDE;
 }
 
 static void add_row(const struct gathering *gathering, sqlite3_value **values)
 {
     struct table_piece *piece = gathering->piece;
-    add_facts(gathering, values);
-    size_t pattern = read_pattern(gathering, values);
+    const size_t fact_count = gathering->plan->fact_count, row = piece->count++;
+    int64_t cells[TABLE_MAX_COLUMNS];
+    uint64_t hash = read_integers(piece, values, cells);
+    hash += read_others(gathering, values, cells);
+    for (size_t i = 0; i < fact_count; i++)
+        fact_cells(piece, i)[row] = cells[i];
+    size_t pattern = number_pattern(piece, cells + fact_count, hash);
     piece->uses[pattern]++;
-    piece->pattern_of[piece->count++] = (int64_t)pattern;
+    piece->pattern_of[row] = (int64_t)pattern;
 }
 
 static struct gathering *gathering_of(sqlite3_context *call)
@@ -210,6 +207,15 @@ bool table_gathering_define(sqlite3 *db, struct gathering **current)
                                    NULL, gather_row, give_count) == SQLITE_OK;
 }
 
+static void add_route(struct table_piece *piece, enum cell_form form, size_t argument, uint64_t weight)
+{
+    struct cell_route route = {weight, form, (uint8_t)argument, form != AS_NONZERO};
+    if (is_stored_as_integer(form))
+        piece->integers[piece->integer_count++] = route;
+    else
+        piece->others[piece->other_count++] = route;
+}
+
 void table_piece_start(struct table_piece *piece, const struct table_plan *plan)
 {
     piece->count = 0;
@@ -218,14 +224,32 @@ void table_piece_start(struct table_piece *piece, const struct table_plan *plan)
     dictionary_free(&piece->texts);
     if (piece->pattern_of)
         return;
-    enum { STRIDE = PIECE_ROWS + 8 }; /* so that a row's cells do not compete for one place in the cache */
     piece->pattern_of = memory_resize(NULL, (1 + plan->fact_count) * STRIDE, sizeof *piece->pattern_of);
-    for (size_t i = 0; i < plan->fact_count; i++) {
-        piece->facts[plan->facts[i].map.slot] = piece->pattern_of + (1 + i) * STRIDE;
-        piece->readings[plan->facts[i].argument] = reading_of(plan->facts[i].map.form);
-    }
+    for (size_t i = 0; i < plan->fact_count; i++)
+        add_route(piece, plan->facts[i].form, i, 0);
+    uint64_t weight = 1;
     for (size_t i = 0; i < plan->pattern_count; i++)
-        piece->readings[plan->pattern[i].argument] = reading_of(plan->pattern[i].map.form);
+        add_route(piece, plan->pattern[i].form, plan->fact_count + i, weight *= UINT64_C(0x9E3779B97F4A7C15));
+}
+
+void table_piece_finish(struct table_piece *piece, const struct table_plan *plan)
+{
+    const size_t count = piece->count;
+    memset(piece->facts, 0, sizeof piece->facts);
+    for (size_t i = 0; i < plan->fact_count; i++) {
+        const size_t field = plan->facts[i].slot;
+        const enum cell_form form = plan->facts[i].form;
+        const int64_t *starts = form == AS_END ? piece->facts[field - 1] : NULL;
+        int64_t *cells = fact_cells(piece, i), *values = piece->facts[field];
+        for (size_t row = 0; form != AS_INTEGER && form != AS_REAL && row < count; row++)
+            if (cells[row] != VALUE_NULL)
+                cells[row] =
+                    table_number(form, cells[row], plan->origin_ns, starts ? starts[row] : VALUE_NULL);
+        for (size_t row = 0; values && row < count; row++)
+            values[row] = values[row] == VALUE_NULL ? cells[row] : values[row];
+        if (!values)
+            piece->facts[field] = cells;
+    }
 }
 
 void table_piece_free(struct table_piece *piece)

@@ -5,30 +5,29 @@
 
 #include "importers/table_scan.h"
 
-enum { PIECE_ROWS = 16384 };
-
-struct planned_column {
-    struct column_map map;
-    int argument; /* of gather_row */
-};
+enum { PIECE_ROWS = 16384, RECENT_PATTERN_BITS = 12 };
 
 /* A row's cells are of two sorts. Facts, such as times, differ from row to row. The others make up its
  * pattern, which many rows share. */
 struct table_plan {
     const struct table_map *table;
     int64_t origin_ns;
-    struct planned_column facts[TABLE_MAX_COLUMNS], pattern[TABLE_MAX_COLUMNS];
+    struct column_map facts[TABLE_MAX_COLUMNS], pattern[TABLE_MAX_COLUMNS];
     size_t fact_count, pattern_count;
-    char *call; /* of gather_row, in SQL */
+    char *call; /* of gather_row in SQL, on the facts and then the pattern */
 };
 
 /* Whether a column of this form needs nothing but table_number to become a field's value. */
 bool table_form_is_arithmetic(enum cell_form form);
-/* `slot` is where the result will go, in a table_row. */
-int64_t table_number(enum cell_form form, int64_t number, int64_t origin_ns, int64_t *slot);
+/* `start` is for AS_END. */
+int64_t table_number(enum cell_form form, int64_t number, int64_t origin_ns, int64_t start);
 
-/* The quickest way to read a cell. */
-enum cell_reading { READ_INTEGER, READ_NONZERO, READ_OTHER, READ_AFTER_NULL };
+struct cell_route {
+    uint64_t weight; /* in the hash of the pattern */
+    enum cell_form form;
+    uint8_t argument; /* of gather_row */
+    bool tells_zero_from_null;
+};
 
 /* Start it as all zeros. */
 struct table_piece {
@@ -40,12 +39,16 @@ struct table_piece {
     struct tuple_set patterns;
     size_t *uses; /* how many rows have each pattern */
     size_t use_capacity;
+    uint16_t recent[1 << RECENT_PATTERN_BITS]; /* by hash, a pattern that may be the one */
     struct dictionary texts;
-    enum cell_reading readings[TABLE_MAX_COLUMNS]; /* by argument */
+    struct cell_route integers[TABLE_MAX_COLUMNS], others[TABLE_MAX_COLUMNS];
+    size_t integer_count, other_count;
 };
 
 /* Makes it empty, and ready for rows of the plan. */
 void table_piece_start(struct table_piece *piece, const struct table_plan *plan);
+/* Works out `facts`, once it has all of its rows. */
+void table_piece_finish(struct table_piece *piece, const struct table_plan *plan);
 void table_piece_free(struct table_piece *piece);
 
 struct gathering {

@@ -126,7 +126,8 @@ static int64_t convert_cell(const struct table_scan *scan, const struct table_pi
     case AS_LABEL:
         return sink_string(reader->sink, column->label(cell));
     default:
-        return table_number(column->form, cell, reader->origin_ns, slot);
+        return table_number(column->form, cell, reader->origin_ns,
+                            column->form == AS_END ? slot[-1] : VALUE_NULL);
     }
 }
 
@@ -136,7 +137,7 @@ static bool convert_pattern(struct table_scan *scan, const struct table_piece *p
     size_t count = piece->uses[number];
     *row = scan->blank;
     for (size_t i = 0; i < scan->plan.pattern_count; i++) {
-        const struct column_map *column = &scan->plan.pattern[i].map;
+        const struct column_map *column = &scan->plan.pattern[i];
         int64_t cell = piece->patterns.tuples[number * piece->patterns.width + i];
         int64_t *slot = &row->slot[column->slot];
         if (column->form == AS_RAW_TEXT) {
@@ -158,7 +159,7 @@ static bool visit_rows(struct table_scan *scan, const struct table_piece *piece)
     for (size_t number = 0; number < piece->count; number++) {
         union table_row row = scan->patterns[piece->pattern_of[number]];
         for (size_t i = 0; i < plan->fact_count; i++)
-            row.slot[plan->facts[i].map.slot] = piece->facts[plan->facts[i].map.slot][number];
+            row.slot[plan->facts[i].slot] = piece->facts[plan->facts[i].slot][number];
         if (!plan->table->visit(scan->reader, &row, scan->context) || scan->reader->database.has_failed)
             return false;
     }
@@ -207,6 +208,7 @@ static bool take_piece(void *context, const struct table_piece *piece)
 
 static bool take_gathered(struct gathering *gathering)
 {
+    table_piece_finish(gathering->piece, gathering->plan);
     bool ok = take_piece((struct table_scan *)gathering, gathering->piece);
     table_piece_start(gathering->piece, gathering->plan);
     return ok;
@@ -237,13 +239,12 @@ bool table_reader_close(struct table_reader *reader, bool ok)
 }
 
 /* The first of the spellings that the table has, or NULL. The caller frees it. */
-static char *find_column(struct database *database, const char *table, const char *names, int *number)
+static char *find_column(struct database *database, const char *table, const char *names)
 {
     while (*names) {
         size_t length = strcspn(names, "|");
         char *name = memory_format("%.*s", (int)length, names);
-        *number = database_column_number(database, table, name);
-        if (*number >= 0)
+        if (database_has_column(database, table, name))
             return name;
         free(name);
         names += length + (names[length] == '|');
@@ -251,31 +252,11 @@ static char *find_column(struct database *database, const char *table, const cha
     return NULL;
 }
 
-static struct planned_column *plan_column(struct table_plan *plan, const struct column_map *column)
+static bool is_fact(enum event_kind kind, const struct column_map *column)
 {
-    const struct event_type *type = &event_types[plan->table->kind];
-    bool is_fact = column->slot < type->field_count && type->fields[column->slot].part == PART_FACT &&
-                   table_form_is_arithmetic(column->form);
-    struct planned_column *planned =
-        is_fact ? &plan->facts[plan->fact_count++] : &plan->pattern[plan->pattern_count++];
-    planned->map = *column;
-    return planned;
-}
-
-/* SQLite parses a row's header as far as each column needs, and is quicker to do that in one go. So the
- * column that comes last in the table is asked for first. */
-static char *write_call(struct planned_column **columns, char **names, size_t count, size_t last)
-{
-    struct buffer call = {0};
-    buffer_text(&call, "gather_row(");
-    for (size_t argument = 0; argument < count; argument++) {
-        size_t i = (last + argument) % count;
-        columns[i]->argument = (int)argument;
-        buffer_format(&call, "%s\"%s\"", argument ? ", " : "", names[i]);
-        free(names[i]);
-    }
-    buffer_byte(&call, ')');
-    return buffer_string(&call);
+    const struct event_type *type = &event_types[kind];
+    return column->slot < type->field_count && type->fields[column->slot].part == PART_FACT &&
+           table_form_is_arithmetic(column->form);
 }
 
 /* Completes `scan`. Returns the essential column that is absent, if any. */
@@ -287,10 +268,7 @@ static const struct column_map *plan_scan(struct table_scan *scan)
         scan->blank.slot[i] = VALUE_NULL;
     scan->blank.raw_text = NULL;
     const struct column_map *missing = NULL;
-    struct planned_column *planned[TABLE_MAX_COLUMNS];
-    char *names[TABLE_MAX_COLUMNS];
-    size_t count = 0, last = 0;
-    int last_number = -1;
+    struct buffer facts = {0}, pattern = {0};
     for (size_t i = 0; !missing && i < TABLE_MAX_COLUMNS && table->columns[i].names; i++) {
         const struct column_map *column = &table->columns[i];
         if (column->form == AS_CONSTANT) {
@@ -299,19 +277,22 @@ static const struct column_map *plan_scan(struct table_scan *scan)
         }
         if (column->form == AS_STACK_ID && !(reader->kinds_with_stacks & KIND_BIT(table->kind)))
             continue;
-        int number = -1;
-        names[count] = find_column(&reader->database, table->name, column->names, &number);
-        if (!names[count]) {
-            missing = column->essential ? column : NULL;
+        char *name = find_column(&reader->database, table->name, column->names);
+        if (!name && column->essential)
+            missing = column;
+        if (!name)
             continue;
-        }
-        if (number > last_number) {
-            last_number = number;
-            last = count;
-        }
-        planned[count++] = plan_column(&scan->plan, column);
+        if (is_fact(table->kind, column))
+            scan->plan.facts[scan->plan.fact_count++] = *column;
+        else
+            scan->plan.pattern[scan->plan.pattern_count++] = *column;
+        buffer_format(is_fact(table->kind, column) ? &facts : &pattern, ",\"%s\"", name);
+        free(name);
     }
-    scan->plan.call = write_call(planned, names, count, last);
+    buffer_text(&facts, buffer_string(&pattern));
+    scan->plan.call = memory_format("gather_row(%s)", facts.size ? buffer_string(&facts) + 1 : "");
+    buffer_free(&facts);
+    buffer_free(&pattern);
     return missing;
 }
 
@@ -354,7 +335,7 @@ static void scan_plainly(struct table_scan *scan)
     char *sql = memory_format("SELECT %s FROM %s NOT INDEXED WHERE %s", scan->plan.call, table->name,
                               table->where ? table->where : "1");
     if (sqlite3_exec(reader->database.db, sql, NULL, NULL, NULL) == SQLITE_OK)
-        take_piece(scan, &piece);
+        take_gathered(&scan->gathering);
     else if (!scan->failed)
         scan->failed = !fail_in_table(reader, table->name);
     reader->gathering = outer;

@@ -54,6 +54,7 @@ static void read_piece(void *context, size_t number, size_t slot_number)
     slot->is_whole = sqlite3_step(slot->query) == SQLITE_ROW && !slot->database.has_failed &&
                      sqlite3_column_int64(slot->query, 0) == rows;
     sqlite3_reset(slot->query);
+    table_piece_finish(&slot->piece, split->plan);
     slot->work = work_left - slot->database.work_left;
 }
 
