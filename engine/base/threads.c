@@ -135,7 +135,10 @@ static void take_next(struct pipeline *line)
 {
     size_t task = line->taken;
     pthread_mutex_unlock(&line->lock);
+    bool was_working = is_working;
+    is_working &= line->slots == 1;
     bool is_taken = line->take(line->context, task, task % line->slots);
+    is_working = was_working;
     pthread_mutex_lock(&line->lock);
     line->is_made[task % line->slots] = false;
     line->taken++;

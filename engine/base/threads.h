@@ -25,7 +25,8 @@ size_t threads_slots(size_t tasks);
 
 /* Calls `make` for each task, on any thread, and then `take` on the calling thread, in the tasks' order.
  * From one to the other the task has `slot`, which is below threads_slots(tasks), to itself. If `take`
- * returns false, so does this, and later tasks may have been made but are not taken. */
+ * returns false, so does this, and later tasks may have been made but are not taken. The other threads soon
+ * wait for a slow `take`, so tasks that it starts get threads of their own. */
 bool threads_in_order(size_t tasks, void (*make)(void *context, size_t task, size_t slot),
                       bool (*take)(void *context, size_t task, size_t slot), void *context);
 
