@@ -38,6 +38,17 @@ static inline char *digits_write_up_to_eight(char *at, uint64_t value)
     return at + sizeof text - zeros;
 }
 
+/* For a value other than 0. */
+static inline char *digits_write_up_to_four(char *at, uint64_t value)
+{
+    uint32_t text;
+    memcpy(&text, digits_in_fours[value], sizeof text);
+    unsigned zeros = (unsigned)__builtin_ctz(text ^ UINT32_C(0x30303030)) / 8;
+    text >>= zeros * 8;
+    memcpy(at, &text, sizeof text);
+    return at + sizeof text - zeros;
+}
+
 /* These two return the end of the number. */
 static inline char *digits_write(char *at, uint64_t value)
 {
@@ -45,7 +56,9 @@ static inline char *digits_write(char *at, uint64_t value)
     if (value < eight)
         return digits_write_up_to_eight(at, value);
     uint64_t high = value / eight;
-    if (high < eight)
+    if (high < 10000) /* as in most timestamps */
+        at = digits_write_up_to_four(at, high);
+    else if (high < eight)
         at = digits_write_up_to_eight(at, high);
     else
         at = digits_write_eight(digits_write_up_to_eight(at, high / eight), high % eight);

@@ -10,8 +10,14 @@ static const char *push_id(lua_State *lua, const struct column *ids, size_t row)
     return luaL_tolstring(lua, -1, NULL);
 }
 
-/* The tree that the options `id` and `parent` at index 2 describe. */
-static struct tree check_tree(lua_State *lua, struct workspace *scratch, const struct frame *frame)
+/* What the options `id` and `parent` at index 2 name. */
+struct tree_columns {
+    const char *id, *parent;
+    struct column *ids, *parent_ids;
+};
+
+static struct tree_columns check_tree_columns(lua_State *lua, struct workspace *scratch,
+                                              const struct frame *frame)
 {
     const char *id = table_option(lua, 2, "id", "id"), *parent = table_option(lua, 2, "parent", "parent_id");
     struct keys parents, ids;
@@ -20,20 +26,33 @@ static struct tree check_tree(lua_State *lua, struct workspace *scratch, const s
     lua_setfield(lua, -2, parent);
     table_check_matching(lua, scratch, -1, frame, frame, &parents, &ids);
     lua_pop(lua, 1);
-    struct tree tree;
-    size_t row;
-    switch (tree_new(scratch, ids.columns[0], parents.columns[0], &tree, &row)) {
+    return (struct tree_columns){id, parent, ids.columns[0], parents.columns[0]};
+}
+
+static void refuse_fault(lua_State *lua, const struct tree_columns *columns, enum tree_fault fault,
+                         size_t row)
+{
+    switch (fault) {
     case TREE_REPEATED_ID:
         host_fail(
             lua,
-            "two rows have the %s %.100s, so they are no tree; name a unique column with the option 'id'", id,
-            push_id(lua, ids.columns[0], row));
+            "two rows have the %s %.100s, so they are no tree; name a unique column with the option 'id'",
+            columns->id, push_id(lua, columns->ids, row));
     case TREE_CYCLE:
-        host_fail(lua, "column '%s' forms a cycle: the row with the %s %.100s is its own ancestor", parent,
-                  id, push_id(lua, ids.columns[0], row));
+        host_fail(lua, "column '%s' forms a cycle: the row with the %s %.100s is its own ancestor",
+                  columns->parent, columns->id, push_id(lua, columns->ids, row));
     case TREE_SOUND:
         break;
     }
+}
+
+static struct tree check_tree(lua_State *lua, struct workspace *scratch, const struct frame *frame)
+{
+    struct tree_columns columns = check_tree_columns(lua, scratch, frame);
+    struct tree tree;
+    size_t row = 0;
+    enum tree_fault fault = tree_new(scratch, columns.ids, columns.parent_ids, &tree, &row);
+    refuse_fault(lua, &columns, fault, row);
     return tree;
 }
 
@@ -122,9 +141,14 @@ static int path(lua_State *lua)
     const struct column *values = table_load(lua, frame, of);
     if (values->type == TYPE_REAL)
         host_fail(lua, "a path is made of integers or text, and column '%s' holds real numbers", of);
-    struct tree tree = check_tree(lua, scratch, frame);
+    struct tree_columns columns = check_tree_columns(lua, scratch, frame);
+    struct tree tree;
+    size_t height = 0, row = 0;
+    enum tree_fault fault =
+        tree_new_unordered(&space->pool, columns.ids, columns.parent_ids, &tree, &height, &row);
+    refuse_fault(lua, &columns, fault, row);
     return table_finish_with(lua, space, table_option(lua, 2, "as", "path"),
-                             spelled_path(space, &tree, values, check_mark(lua, "before", "/")));
+                             spelled_path(space, &tree, height, values, check_mark(lua, "before", "/")));
 }
 
 static int indent(lua_State *lua)

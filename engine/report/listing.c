@@ -4,8 +4,11 @@
 
 #include <stdlib.h>
 
+/* Not a power of two, at which the columns' values of one row would all compete for one place in the cache.
+ */
+enum { MOST_BATCH_ROWS = BATCH_ROWS - 24 };
 /* A piece is what one thread formats, and one call writes. */
-enum { MOST_PIECE_ROWS = 2 * BATCH_ROWS, MOST_PIECE_BYTES = 8 << 20, OTHER_BYTES_A_CELL = 128 };
+enum { MOST_PIECE_ROWS = 2 * MOST_BATCH_ROWS, MOST_PIECE_BYTES = 8 << 20, OTHER_BYTES_A_CELL = 128 };
 enum { ROWS_MEASURED_A_TASK = 64 * BATCH_ROWS, MEASURED_VALUE_BITS = 10 };
 
 struct speller *listing_new_spellers(const struct listing *listing)
@@ -125,6 +128,11 @@ struct printing {
     struct error *err;
 };
 
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
 /* Fewer where rows can be long, so that memory stays bounded. */
 static size_t rows_of_a_piece(const struct listing *listing, const struct printer *printer)
 {
@@ -140,8 +148,7 @@ static size_t rows_of_a_piece(const struct listing *listing, const struct printe
             longest = field->limit;
         longest_row += longest + field->width + OTHER_BYTES_A_CELL;
     }
-    size_t rows = MOST_PIECE_BYTES / longest_row + 1;
-    return rows < MOST_PIECE_ROWS ? rows : MOST_PIECE_ROWS;
+    return smaller(MOST_PIECE_BYTES / longest_row + 1, MOST_PIECE_ROWS);
 }
 
 static void make_piece(void *context, size_t task, size_t slot)
@@ -149,11 +156,12 @@ static void make_piece(void *context, size_t task, size_t slot)
     const struct printing *printing = context;
     struct piece piece = printing->pieces[slot]; /* a copy, since its neighbours are other threads' */
     size_t first = printing->first + task * printing->piece_rows;
-    piece.rows = printing->end - first < printing->piece_rows ? printing->end - first : printing->piece_rows;
+    piece.rows = smaller(printing->end - first, printing->piece_rows);
     piece.writer = piece.writer ? piece.writer : row_writer_new(printing->plan);
     piece.text.size = 0;
-    for (size_t done = 0; done < piece.rows; done += BATCH_ROWS)
-        row_writer_add_batch(piece.writer, first + done, batch_size(done, piece.rows), &piece.text);
+    for (size_t done = 0; done < piece.rows; done += MOST_BATCH_ROWS)
+        row_writer_add_batch(piece.writer, first + done, smaller(piece.rows - done, MOST_BATCH_ROWS),
+                             &piece.text);
     printing->pieces[slot] = piece;
 }
 
@@ -171,7 +179,7 @@ bool listing_print(const struct listing *listing, struct printer *printer, size_
     size_t piece_rows = rows_of_a_piece(listing, printer);
     size_t tasks = (listing->rows - first + piece_rows - 1) / piece_rows, slots = threads_slots(tasks);
     struct printing printing = {.printer = printer,
-                                .plan = row_plan_new(listing, printer, batch_size(0, piece_rows)),
+                                .plan = row_plan_new(listing, printer, smaller(piece_rows, MOST_BATCH_ROWS)),
                                 .first = first,
                                 .end = listing->rows,
                                 .piece_rows = piece_rows,

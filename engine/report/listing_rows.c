@@ -25,6 +25,7 @@ struct run {
     /* Of the first column's field. */
     struct buffer before, after, unknown; /* the last is all of it, for NULL */
     size_t width;
+    char delimiter; /* of RUN_DIGITS, if that is all of its field; else 0 */
 };
 
 struct row_plan {
@@ -124,6 +125,8 @@ static void start_run(struct row_plan *plan, size_t column, bool is_repeated)
     buffer_format(&run->before, "%s%s", field->before ? field->before : "", quote);
     buffer_format(&run->after, "%s%s", quote, field->after ? field->after : "");
     printer_add_field(plan->printer, &run->unknown, column, &(struct cell){.type = CELL_NULL});
+    if (run->kind == RUN_DIGITS && !run->before.size && !run->width && run->after.size == 1)
+        run->delimiter = *run->after.data;
     buffer_room(&run->before, CHUNK_BYTES);
     buffer_room(&run->after, CHUNK_BYTES);
     buffer_room(&run->unknown, CHUNK_BYTES);
@@ -240,25 +243,24 @@ static void find_repeated(const struct row_writer *writer, const struct run *run
     }
 }
 
+static void spell_each(const struct row_writer *writer, const struct run *run, struct run_texts *texts,
+                       size_t count)
+{
+    size_t ends[BATCH_ROWS];
+    texts->text.size = 0;
+    speller_spell_plain(&writer->spellers[run->first], texts->values, count, &texts->text, ends);
+    for (size_t row = 0, start = 0; row < count; start = ends[row++])
+        texts->spans[row] = (struct span){start, ends[row] - start};
+}
+
 static void format_each(const struct row_writer *writer, const struct run *run, struct run_texts *texts,
                         size_t count)
 {
-    size_t ends[BATCH_ROWS], start = run->unknown.size;
     texts->text.size = 0;
     buffer_add(&texts->text, run->unknown.data, run->unknown.size);
-    if (run->kind == RUN_PLAIN)
-        speller_spell_all(&writer->spellers[run->first], texts->values, count, &run->before, &run->after,
-                          &texts->text, ends);
-    for (size_t row = 0; row < count; row++) {
-        if (texts->values[row] == VALUE_NULL) {
-            texts->spans[row] = (struct span){0, run->unknown.size};
-        } else if (run->kind == RUN_PLAIN) {
-            texts->spans[row] = (struct span){start, ends[row] - start};
-            start = ends[row];
-        } else {
-            texts->spans[row] = add_fields(writer, run, texts, row, count);
-        }
-    }
+    for (size_t row = 0; row < count; row++)
+        texts->spans[row] = texts->values[row] == VALUE_NULL ? (struct span){0, run->unknown.size}
+                                                             : add_fields(writer, run, texts, row, count);
 }
 
 /* Returns the most bytes that the run adds to the batch. */
@@ -270,10 +272,13 @@ static size_t prepare_run(const struct row_writer *writer, const struct run *run
         return count * (run->unknown.size + DIGITS_MOST);
     if (run->kind == RUN_REPEATED)
         find_repeated(writer, run, texts, count);
+    else if (run->kind == RUN_PLAIN)
+        spell_each(writer, run, texts, count);
     else
         format_each(writer, run, texts, count);
     buffer_room(&texts->text, CHUNK_BYTES);
-    size_t bytes = 0;
+    size_t bytes =
+        run->kind == RUN_PLAIN ? count * (run->before.size + run->after.size + run->unknown.size) : 0;
     for (size_t row = 0; row < count; row++)
         bytes += texts->spans[row].size;
     return bytes;
@@ -303,6 +308,15 @@ static inline char *add_digits(char *at, const struct run *run, int64_t value)
     return copy_chunks(end, run->after.data, run->after.size);
 }
 
+static inline char *add_plain(char *at, const struct run *run, const char *text, size_t size)
+{
+    if (!size)
+        return copy_chunks(at, run->unknown.data, run->unknown.size);
+    if (run->before.size)
+        at = copy_chunks(at, run->before.data, run->before.size);
+    return copy_chunks(copy_chunks(at, text, size), run->after.data, run->after.size);
+}
+
 ALSO_FOR_AVX2 static char *join_runs(const struct row_writer *writer, size_t count, char *at)
 {
     const struct run *runs = writer->plan->runs;
@@ -312,10 +326,17 @@ ALSO_FOR_AVX2 static char *join_runs(const struct row_writer *writer, size_t cou
         const char *line = at;
         for (size_t i = 0; i < run_count; i++) {
             const struct run_texts *texts = &writer->runs[i];
-            if (runs[i].kind == RUN_DIGITS)
+            const char delimiter = runs[i].delimiter;
+            if (delimiter && texts->values[row] >= 0) {
+                at = digits_write(at, (uint64_t)texts->values[row]);
+                *at++ = delimiter;
+            } else if (runs[i].kind == RUN_DIGITS) {
                 at = add_digits(at, &runs[i], texts->values[row]);
-            else
+            } else if (runs[i].kind == RUN_PLAIN) {
+                at = add_plain(at, &runs[i], texts->text.data + texts->spans[row].at, texts->spans[row].size);
+            } else {
                 at = copy_chunks(at, texts->text.data + texts->spans[row].at, texts->spans[row].size);
+            }
         }
         if (!trims_lines)
             continue;

@@ -1,17 +1,25 @@
 /* Reading the same rows of many columns. Those of one table mostly rest on the same order, the same parts and
  * the same links, so each of those steps is taken once for all that share it. */
 #include "engine/table/column.h"
+#include "engine/table/formula.h"
 
 #include <stdlib.h>
 
-enum { MOST_AT_ONCE = 32 };
+/* Each formula that is taken apart adds a request, and holds a batch on the stack. */
+enum { MOST_COLUMNS = 32, MOST_FORMULAS = 16, MOST_AT_ONCE = MOST_COLUMNS + MOST_FORMULAS };
 
 struct request {
     const struct column *column;
     int64_t *out;
 };
 
-static void gather_together(struct request *requests, size_t count, const int64_t *rows, size_t row_count);
+struct wanted {
+    const int64_t *rows;
+    size_t count;
+    size_t formulas; /* taken apart on the way here */
+};
+
+static void gather_together(struct request *requests, size_t count, struct wanted wanted);
 
 static bool share_a_step(const struct column *a, const struct column *b)
 {
@@ -25,13 +33,13 @@ static bool share_a_step(const struct column *a, const struct column *b)
     return a->concat.count > 0;
 }
 
-static void gather_lookups(struct request *requests, size_t count, const int64_t *rows, size_t row_count)
+static void gather_lookups(struct request *requests, size_t count, struct wanted wanted)
 {
     int64_t inner[BATCH_ROWS];
-    column_gather(requests->column->lookup.rows, rows, row_count, inner);
+    column_gather(requests->column->lookup.rows, wanted.rows, wanted.count, inner);
     for (size_t i = 0; i < count; i++)
         requests[i].column = requests[i].column->lookup.target;
-    gather_together(requests, count, inner, row_count);
+    gather_together(requests, count, (struct wanted){inner, wanted.count, wanted.formulas});
 }
 
 /* Rows of a concatenation, dealt by part. A row that does not exist goes to a part that lacks it too. */
@@ -78,28 +86,28 @@ static struct dealt_rows *deal_rows(const struct column *column, const int64_t *
     return dealt;
 }
 
-static void gather_concats(const struct request *requests, size_t count, const int64_t *rows,
-                           size_t row_count)
+static void gather_concats(const struct request *requests, size_t count, struct wanted wanted)
 {
-    struct dealt_rows *dealt = deal_rows(requests->column, rows, row_count);
-    for (size_t part = 0, begin = 0; begin < row_count; begin = dealt->ends[part++]) {
+    struct dealt_rows *dealt = deal_rows(requests->column, wanted.rows, wanted.count);
+    for (size_t part = 0, begin = 0; begin < wanted.count; begin = dealt->ends[part++]) {
         if (dealt->ends[part] == begin)
             continue;
         struct request inner[MOST_AT_ONCE];
         for (size_t i = 0; i < count; i++)
             inner[i] = (struct request){requests[i].column->concat.parts[part], requests[i].out + begin};
-        gather_together(inner, count, dealt->rows + begin, dealt->ends[part] - begin);
+        gather_together(inner, count,
+                        (struct wanted){dealt->rows + begin, dealt->ends[part] - begin, wanted.formulas});
     }
     for (size_t i = 0; dealt->has_moved && i < count; i++) {
         int64_t *out = requests[i].out;
-        memcpy(dealt->rows, out, row_count * sizeof *out);
-        for (size_t row = 0; row < row_count; row++)
+        memcpy(dealt->rows, out, wanted.count * sizeof *out);
+        for (size_t row = 0; row < wanted.count; row++)
             out[row] = dealt->rows[dealt->places[row]];
     }
     free(dealt);
 }
 
-static void gather_together(struct request *requests, size_t count, const int64_t *rows, size_t row_count)
+static void gather_by_step(struct request *requests, size_t count, struct wanted wanted)
 {
     for (size_t alike; count; requests += alike, count -= alike) {
         alike = 1;
@@ -111,12 +119,56 @@ static void gather_together(struct request *requests, size_t count, const int64_
             }
         }
         if (alike == 1)
-            column_gather(requests->column, rows, row_count, requests->out);
+            column_gather(requests->column, wanted.rows, wanted.count, requests->out);
         else if (requests->column->form == FORM_LOOKUP)
-            gather_lookups(requests, alike, rows, row_count);
+            gather_lookups(requests, alike, wanted);
         else
-            gather_concats(requests, alike, rows, row_count);
+            gather_concats(requests, alike, wanted);
     }
+}
+
+/* Asks for the two sides of a formula in its place, since they may share steps with other columns. The one
+ * that makes something of two NULLs is left whole, for the rows that do not exist. */
+static bool gather_formula(struct request *requests, size_t count, struct wanted wanted)
+{
+    for (size_t i = 0; count > 1 && wanted.formulas < MOST_FORMULAS && i < count; i++) {
+        const struct request whole = requests[i];
+        if (whole.column->form != FORM_FORMULA || whole.column->formula.operation == OP_EQUAL)
+            continue;
+        struct request sides[MOST_AT_ONCE];
+        int64_t right[BATCH_ROWS];
+        memcpy(sides, requests, count * sizeof *sides);
+        sides[i].column = whole.column->formula.left;
+        sides[count] = (struct request){whole.column->formula.right, right};
+        wanted.formulas++;
+        gather_together(sides, count + 1, wanted);
+        formula_apply(whole.column, whole.out, right, wanted.count);
+        return true;
+    }
+    return false;
+}
+
+static bool gather_repeat(struct request *requests, size_t count, struct wanted wanted)
+{
+    for (size_t i = 1; i < count; i++) {
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            if (requests[earlier].column != requests[i].column)
+                continue;
+            int64_t *original = requests[earlier].out, *copy = requests[i].out;
+            requests[i] = requests[count - 1];
+            gather_together(requests, count - 1, wanted);
+            memcpy(copy, original, wanted.count * sizeof *copy);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Changes `requests`. */
+static void gather_together(struct request *requests, size_t count, struct wanted wanted)
+{
+    if (!gather_repeat(requests, count, wanted) && !gather_formula(requests, count, wanted))
+        gather_by_step(requests, count, wanted);
 }
 
 void columns_read(const struct column *const *columns, size_t column_count, size_t first, size_t count,
@@ -128,8 +180,8 @@ void columns_read(const struct column *const *columns, size_t column_count, size
     for (size_t done = 0; done < column_count;) {
         struct request requests[MOST_AT_ONCE];
         size_t taken = 0;
-        for (; taken < MOST_AT_ONCE && done < column_count; taken++, done++)
+        for (; taken < MOST_COLUMNS && done < column_count; taken++, done++)
             requests[taken] = (struct request){columns[done], out + done * count};
-        gather_together(requests, taken, rows, count);
+        gather_together(requests, taken, (struct wanted){rows, count, 0});
     }
 }

@@ -285,10 +285,33 @@ static bool is_row_number(const struct column *key)
     return is_own;
 }
 
+/* For each id, the first row that has it. NULL unless the ids are from 0 to `limit`. */
+static struct column *first_rows_by_id(struct workspace *space, const struct column *ids, size_t limit)
+{
+    if (ids->type != TYPE_INT || ids->low < 0 || ids->low > ids->high || (uint64_t)ids->high > limit)
+        return NULL;
+    struct column *rows = column_new(space, TYPE_INT, (size_t)ids->high + 1, 0, (int64_t)ids->rows - 1);
+    int64_t values[BATCH_ROWS];
+    for (size_t end = ids->rows, first; end; end = first) {
+        first = (end - 1) / BATCH_ROWS * BATCH_ROWS;
+        column_read(ids, first, end - first, values);
+        for (size_t row = end; row-- > first;) {
+            if (values[row - first] == VALUE_NULL)
+                return NULL;
+            column_set(rows, (size_t)values[row - first], (int64_t)row);
+        }
+    }
+    return rows;
+}
+
 struct column *group_match(struct workspace *space, const struct keys *left, const struct keys *right)
 {
     if (right->count == 1 && is_row_number(right->columns[0]))
         return column_lookup(space, left->columns[0], column_sequence(space, right->rows));
+    size_t most_ids = left->rows < MAX_ROWS / 2 ? 2 * left->rows : left->rows;
+    struct column *by_id = right->count == 1 ? first_rows_by_id(space, right->columns[0], most_ids) : NULL;
+    if (by_id)
+        return column_lookup(space, left->columns[0], by_id);
     struct column_writer *first_rows = column_writer_new(space, TYPE_INT);
     struct column *left_groups, *right_groups;
     number_both(space, left, right, &left_groups, &right_groups, first_rows);

@@ -26,11 +26,19 @@ static int compare_texts(const void *a, const void *b, void *texts)
     return strcmp(dictionary_text(texts, *(const int64_t *)a), dictionary_text(texts, *(const int64_t *)b));
 }
 
-static struct column *text_ranks(struct workspace *space, struct column *text)
+/* Lists the ids that the column has, and returns how many. Where few are possible, it lists those unread. */
+static size_t list_texts(const struct column *text, size_t limit, const struct dictionary *texts,
+                         int64_t *ids)
 {
-    size_t limit = text->low <= text->high ? (size_t)text->high + 1 : 0, used = 0;
+    enum { ROWS_A_COMPARED_TEXT = 256 };
+    size_t used = 0;
+    if (limit <= text->rows / ROWS_A_COMPARED_TEXT && limit <= texts->count) {
+        for (; used < limit; used++)
+            ids[used] = (int64_t)used;
+        return used;
+    }
     bool *seen = memory_zeroed(limit, sizeof *seen);
-    int64_t *ids = memory_zeroed(limit, sizeof *ids), batch[BATCH_ROWS];
+    int64_t batch[BATCH_ROWS];
     for (size_t first = 0; first < text->rows; first += BATCH_ROWS) {
         size_t count = batch_size(first, text->rows);
         column_read(text, first, count, batch);
@@ -41,11 +49,19 @@ static struct column *text_ranks(struct workspace *space, struct column *text)
             }
         }
     }
+    free(seen);
+    return used;
+}
+
+static struct column *text_ranks(struct workspace *space, struct column *text)
+{
+    size_t limit = text->low <= text->high ? (size_t)text->high + 1 : 0;
+    int64_t *ids = memory_zeroed(limit, sizeof *ids);
+    size_t used = list_texts(text, limit, space->texts, ids);
     qsort_r(ids, used, sizeof *ids, compare_texts, space->texts);
     struct column *ranks = column_new(space, TYPE_INT, limit, 0, (int64_t)used - 1);
     for (size_t i = 0; i < used; i++)
         column_set(ranks, (size_t)ids[i], (int64_t)i);
-    free(seen);
     free(ids);
     return column_lookup(space, text, ranks);
 }

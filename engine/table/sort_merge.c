@@ -115,6 +115,25 @@ static void refill_top(struct merge *merge)
     *top = merge->heap[--merge->count];
 }
 
+/* Takes the top's head, and what follows it in the batch for as long as no other run comes between. */
+static void take_from_top(struct merge *merge)
+{
+    struct cursor *top = merge->heap;
+    size_t rival = lesser_child(merge, 0), key_count = merge->key_count;
+    const int64_t *head = top->head, *bound = rival < merge->count ? merge->heap[rival].head : NULL;
+    do {
+        merge->rows[merge->held++] = head[key_count];
+        if (merge->held == BATCH_ROWS)
+            flush(merge);
+        if (head == top->last) {
+            refill_top(merge);
+            return;
+        }
+        head += key_count + 1;
+    } while (!bound || precedes(head, bound));
+    top->head = head;
+}
+
 struct column *sort_merge(struct workspace *space, const struct column *runs, size_t run_rows,
                           const struct sort_key *keys, size_t key_count)
 {
@@ -127,15 +146,8 @@ struct column *sort_merge(struct workspace *space, const struct column *runs, si
         load(&merge, &merge.heap[run], 1);
         sift_down(&merge, run);
     }
-    for (struct cursor *top = merge.heap; merge.count; sift_down(&merge, 0)) {
-        merge.rows[merge.held++] = top->head[key_count];
-        if (merge.held == BATCH_ROWS)
-            flush(&merge);
-        if (top->head == top->last)
-            refill_top(&merge);
-        else
-            top->head += key_count + 1;
-    }
+    for (; merge.count; sift_down(&merge, 0))
+        take_from_top(&merge);
     flush(&merge);
     free(merge.heap);
     return order_writer_finish(&merge.out);

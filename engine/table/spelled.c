@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+enum { PLAIN_MARK = ':' };
+
 struct path_step {
     uint32_t row;
     size_t end; /* of the text up to this step */
@@ -25,10 +27,7 @@ static void add_value(const struct spelling *spelling, struct buffer *text, int6
 static void add_step(struct speller *speller, uint32_t row, int64_t value)
 {
     const struct spelling *spelling = speller->spelling;
-    if (spelling->mark_size == 1)
-        buffer_byte(&speller->text, *spelling->mark);
-    else
-        buffer_add(&speller->text, spelling->mark, spelling->mark_size);
+    buffer_add(&speller->text, spelling->mark, spelling->mark_size);
     add_value(spelling, &speller->text, value);
     if (speller->depth == speller->step_capacity)
         speller->steps = memory_reserve(speller->steps, &speller->step_capacity, speller->depth + 1,
@@ -57,15 +56,14 @@ static void restart_path(struct speller *speller, uint32_t last)
     }
 }
 
-static void spell_path(struct speller *speller, uint32_t row, int64_t value)
+/* Leaves the path to `row` in the speller, which is empty for TREE_NO_ROW. */
+static void return_to(struct speller *speller, uint32_t row)
 {
-    uint32_t parent = speller->spelling->parents[row];
-    while (speller->depth && speller->steps[speller->depth - 1].row != parent)
+    while (speller->depth && speller->steps[speller->depth - 1].row != row)
         speller->depth--;
     speller->text.size = speller->depth ? speller->steps[speller->depth - 1].end : 0;
-    if (!speller->depth && parent != TREE_NO_ROW)
-        restart_path(speller, parent);
-    add_step(speller, row, value);
+    if (!speller->depth && row != TREE_NO_ROW)
+        restart_path(speller, row);
 }
 
 /* An indent's code is its level times this, plus its text's distance from the least. */
@@ -87,31 +85,41 @@ static void spell_indent(struct speller *speller, int64_t code)
 
 struct buffer *speller_spell(struct speller *speller, int64_t code)
 {
-    if (speller->spelling->kind == SPELLING_PATH)
-        spell_path(speller, (uint32_t)code, column_at(speller->spelling->values, code));
-    else
+    const struct spelling *spelling = speller->spelling;
+    if (spelling->kind == SPELLING_PATH) {
+        return_to(speller, spelling->parents[code]);
+        add_step(speller, (uint32_t)code, column_at(spelling->values, code));
+    } else {
         spell_indent(speller, code);
+    }
     return &speller->text;
 }
 
-void speller_spell_all(struct speller *speller, const int64_t *codes, size_t count,
-                       const struct buffer *before, const struct buffer *after, struct buffer *out,
-                       size_t *ends)
+/* Most rows have no children, so a row's own step goes straight to `out`. */
+void speller_spell_plain(struct speller *speller, const int64_t *codes, size_t count, struct buffer *out,
+                         size_t *ends)
 {
-    bool is_path = speller->spelling->kind == SPELLING_PATH;
+    enum { SHORT_PATH = 32 }; /* a fixed size copies faster */
+    const uint32_t *parents = speller->spelling->parents;
     int64_t values[BATCH_ROWS];
-    if (is_path)
-        column_gather(speller->spelling->values, codes, count, values);
+    column_gather(speller->spelling->values, codes, count, values);
     for (size_t i = 0; i < count; ends[i++] = out->size) {
         if (codes[i] == VALUE_NULL)
             continue;
-        if (is_path)
-            spell_path(speller, (uint32_t)codes[i], values[i]);
+        uint32_t parent = parents[codes[i]];
+        if (i && codes[i - 1] == parent)
+            add_step(speller, parent, values[i - 1]);
         else
-            spell_indent(speller, codes[i]);
-        buffer_add(out, before->data, before->size);
-        buffer_add(out, speller->text.data, speller->text.size);
-        buffer_add(out, after->data, after->size);
+            return_to(speller, parent);
+        size_t size = speller->text.size;
+        char *start = buffer_room(out, size + SHORT_PATH + DIGITS_ROOM), *end = start + size;
+        if (size <= SHORT_PATH)
+            memcpy(start, buffer_room(&speller->text, SHORT_PATH) - size, SHORT_PATH);
+        else
+            memcpy(start, speller->text.data, size);
+        *end++ = PLAIN_MARK;
+        end = values[i] == VALUE_NULL ? end : digits_write(end, (uint64_t)values[i]);
+        out->size += (size_t)(end - start);
     }
 }
 
@@ -185,15 +193,15 @@ static struct spelling *spelling_new(struct workspace *space, const struct colum
     return spelling;
 }
 
-struct column *spelled_path(struct workspace *space, const struct tree *tree, const struct column *values,
-                            const char *mark)
+struct column *spelled_path(struct workspace *space, const struct tree *tree, size_t height,
+                            const struct column *values, const char *mark)
 {
     struct spelling *spelling = spelling_new(space, values, mark);
     spelling->kind = SPELLING_PATH;
-    spelling->parents = memcpy(pool_zeroed(&space->pool, tree->rows, sizeof *tree->parents), tree->parents,
-                               tree->rows * sizeof *tree->parents);
-    spelling->longest = (spelling->mark_size + spelling->longest) * tree->height;
-    spelling->is_plain = values->type == TYPE_INT && values->low >= 0 && strcmp(mark, ":") == 0;
+    spelling->parents = tree->parents;
+    spelling->longest = (spelling->mark_size + spelling->longest) * height;
+    spelling->is_plain =
+        values->type == TYPE_INT && values->low >= 0 && spelling->mark_size == 1 && *mark == PLAIN_MARK;
     return spelled_new(space, spelling, column_sequence(space, tree->rows));
 }
 

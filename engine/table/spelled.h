@@ -16,7 +16,7 @@ struct spelling {
     const struct dictionary *texts;
     const uint32_t *parents; /* of a path's rows, which are its codes */
     size_t longest;          /* no text has more bytes */
-    bool is_plain;           /* every text is one or more letters, digits and colons */
+    bool is_plain;           /* a path of only digits and colons */
 };
 
 struct spelled {
@@ -26,9 +26,9 @@ struct spelled {
 };
 
 /* For each row, the `values` (integers or texts) from its root down to itself, each after `mark`. A NULL
- * value is empty. Keeps `mark` and `values`, but not the tree. */
-struct column *spelled_path(struct workspace *space, const struct tree *tree, const struct column *values,
-                            const char *mark);
+ * value is empty. Keeps `mark`, `values` and the tree's `parents`. */
+struct column *spelled_path(struct workspace *space, const struct tree *tree, size_t height,
+                            const struct column *values, const char *mark);
 /* Each text after `mark` as many times as `levels` says, which is from 0 to SPELLED_MOST_LEVELS. */
 struct column *spelled_indent(struct workspace *space, struct column *texts, struct column *levels,
                               const char *mark);
@@ -54,11 +54,10 @@ struct speller {
 
 /* For a code other than NULL. The text is valid until the next call. */
 struct buffer *speller_spell(struct speller *speller, int64_t code);
-/* The same for up to BATCH_ROWS codes, but faster: adds `before`, the text and `after` to `out` for each, and
- * notes where that ends. Adds nothing for NULL. */
-void speller_spell_all(struct speller *speller, const int64_t *codes, size_t count,
-                       const struct buffer *before, const struct buffer *after, struct buffer *out,
-                       size_t *ends);
+/* The same for up to BATCH_ROWS codes of a plain spelling, but faster: adds each text to `out`, and notes
+ * where it ends. Adds nothing for NULL. */
+void speller_spell_plain(struct speller *speller, const int64_t *codes, size_t count, struct buffer *out,
+                         size_t *ends);
 void speller_free(struct speller *speller);
 
 #endif

@@ -50,11 +50,10 @@ static bool order_depth_first(struct tree *tree)
         *first = (uint32_t)i;
     }
     size_t count = 0;
-    for (size_t depth = 1; row != TREE_NO_ROW; depth++) {
+    while (row != TREE_NO_ROW) {
         tree->order[count++] = row;
-        tree->height = depth > tree->height ? depth : tree->height;
         uint32_t next = first_child[row];
-        for (; next == TREE_NO_ROW && row != TREE_NO_ROW; row = tree->parents[row], depth--)
+        for (; next == TREE_NO_ROW && row != TREE_NO_ROW; row = tree->parents[row])
             next = next_sibling[row];
         row = next;
     }
@@ -89,29 +88,76 @@ static bool are_row_numbers(const struct column *ids)
     return true;
 }
 
+/* False, with `row`, if an id repeats. */
+static bool find_parents(struct pool *pool, struct column *ids, struct column *parent_ids, struct tree *tree,
+                         size_t *row)
+{
+    size_t rows = ids->rows;
+    struct workspace scratch = {.texts = ids->space->texts};
+    const struct column *parents = parent_ids;
+    if (parent_ids->type != TYPE_INT || !are_row_numbers(ids)) { /* a view's ids need no matching */
+        *row = find_repeated_id(&scratch, ids);
+        if (*row != TREE_NO_ROW) {
+            pool_clear(&scratch.pool);
+            return false;
+        }
+        struct column *matches =
+            group_match(&scratch, &(struct keys){{parent_ids}, 1, rows}, &(struct keys){{ids}, 1, rows});
+        parents = ids->has_no_nulls ? matches : column_formula(&scratch, matches, OP_IF, parent_ids);
+    }
+    *tree = (struct tree){.rows = rows, .parents = pool_zeroed(pool, rows, sizeof *tree->parents)};
+    int64_t batch[BATCH_ROWS];
+    for (size_t first = 0; first < rows; first += BATCH_ROWS) {
+        size_t count = batch_size(first, rows);
+        column_read(parents, first, count, batch);
+        for (size_t i = 0; i < count; i++)
+            tree->parents[first + i] = (uint64_t)batch[i] < rows ? (uint32_t)batch[i] : TREE_NO_ROW;
+    }
+    pool_clear(&scratch.pool);
+    return true;
+}
+
 enum tree_fault tree_new(struct workspace *space, struct column *ids, struct column *parent_ids,
                          struct tree *tree, size_t *row)
 {
-    size_t rows = ids->rows;
-    const struct column *parents = parent_ids;
-    if (parent_ids->type != TYPE_INT || !are_row_numbers(ids)) { /* a view's ids need no matching */
-        *row = find_repeated_id(space, ids);
-        if (*row != TREE_NO_ROW)
-            return TREE_REPEATED_ID;
-        struct column *matches =
-            group_match(space, &(struct keys){{parent_ids}, 1, rows}, &(struct keys){{ids}, 1, rows});
-        parents = column_formula(space, matches, OP_IF, parent_ids);
-    }
-    *tree = (struct tree){rows, 0, pool_zeroed(&space->pool, rows, sizeof *tree->parents),
-                          pool_zeroed(&space->pool, rows, sizeof *tree->order)};
-    int64_t batch[BATCH_ROWS];
-    for (size_t at = 0; at < rows; at++) {
-        if (at % BATCH_ROWS == 0)
-            column_read(parents, at, batch_size(at, rows), batch);
-        int64_t parent = batch[at % BATCH_ROWS];
-        tree->parents[at] = (uint64_t)parent < rows ? (uint32_t)parent : TREE_NO_ROW;
-    }
+    if (!find_parents(&space->pool, ids, parent_ids, tree, row))
+        return TREE_REPEATED_ID;
+    tree->order = pool_zeroed(&space->pool, tree->rows, sizeof *tree->order);
     if (order_depth_first(tree))
+        return TREE_SOUND;
+    *row = find_cycle(tree);
+    return TREE_CYCLE;
+}
+
+/* False if there is a cycle. */
+static bool measure_height(const struct tree *tree, size_t *height)
+{
+    const uint32_t *parents = tree->parents;
+    uint32_t *depths = memory_zeroed(tree->rows, sizeof *depths), last = TREE_NO_ROW;
+    size_t steps = 0;
+    *height = 1;
+    for (size_t start = 0; start < tree->rows && steps <= tree->rows; last = parents[start++]) {
+        uint32_t row = parents[start];
+        if (row == last)
+            continue;
+        for (steps = 0; row != TREE_NO_ROW && !depths[row] && steps <= tree->rows; row = parents[row])
+            steps++;
+        size_t depth = steps + (row == TREE_NO_ROW ? 0 : depths[row]);
+        *height = depth + 1 > *height ? depth + 1 : *height;
+        row = parents[start];
+        for (size_t i = 0; i < steps; i++, row = parents[row])
+            depths[row] = (uint32_t)(depth - i);
+    }
+    free(depths);
+    return steps <= tree->rows;
+}
+
+enum tree_fault tree_new_unordered(struct pool *pool, struct column *ids, struct column *parent_ids,
+                                   struct tree *tree, size_t *height, size_t *row)
+{
+    if (!find_parents(pool, ids, parent_ids, tree, row))
+        return TREE_REPEATED_ID;
+    if (measure_height(tree, height))
         return TREE_SOUND;
     *row = find_cycle(tree);
     return TREE_CYCLE;

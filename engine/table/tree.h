@@ -8,7 +8,6 @@
 
 struct tree {
     size_t rows;
-    size_t height;     /* the rows of the longest path from a root */
     uint32_t *parents; /* TREE_NO_ROW for a root */
     uint32_t *order;   /* depth first, each row before those beneath it */
 };
@@ -18,6 +17,10 @@ enum tree_fault { TREE_SOUND, TREE_REPEATED_ID, TREE_CYCLE };
 /* A row whose parent is NULL, or is no row's id, is a root. After a fault, `row` is one that has it. */
 enum tree_fault tree_new(struct workspace *space, struct column *ids, struct column *parent_ids,
                          struct tree *tree, size_t *row);
+/* The same, but faster, and with no `order`. Only `parents` comes from `pool`. `height` is the number of rows
+ * on the longest path from a root. */
+enum tree_fault tree_new_unordered(struct pool *pool, struct column *ids, struct column *parent_ids,
+                                   struct tree *tree, size_t *height, size_t *row);
 
 /* For each row, the statistic (one that summary_supports) of itself and every row beneath it. */
 struct column *tree_roll_up(struct workspace *space, const struct tree *tree, const struct column *values,

@@ -71,7 +71,7 @@ end
 ---@param ranges gpuan.Table
 ---@return gpuan.Table
 function nvtx.with_stacks(ranges)
-  return ranges:sort("start_ns", "-duration_ns", "depth", "label"):path { as = "stack", before = ":" }
+  return ranges:path({ as = "stack", before = ":" }):sort("start_ns", "-duration_ns", "depth", "label")
 end
 
 ---Calls an interval method on operations' launch calls and the ranges of the launching thread.
