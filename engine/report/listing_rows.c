@@ -148,8 +148,10 @@ struct row_plan *row_plan_new(const struct listing *listing, struct printer *pri
         if (may_grow && bits <= 64) {
             add_to_keys(keys, column, sample, SAMPLE_ROWS);
             if (repeats(keys)) {
-                plan->runs[plan->count - 1].kind = RUN_REPEATED;
-                plan->runs[plan->count - 1].count++;
+                struct run *run = &plan->runs[plan->count - 1];
+                run->kind = RUN_REPEATED;
+                run->delimiter = '\0';
+                run->count++;
                 continue;
             }
         }
