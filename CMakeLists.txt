@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(gpuan VERSION 0.1.0 DESCRIPTION "Offline GPU trace analysis" LANGUAGES C)
+project(gpuan VERSION 0.2.0 DESCRIPTION "Offline GPU trace analysis" LANGUAGES C)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -10,6 +10,7 @@ list(SORT bundled)
 
 set(rows "")
 set(cited "")
+set(lgpl_sources "")
 foreach(package IN LISTS bundled)
   set(notice ${GPUAN_NOTICE_ROOT}/doc/${package}/copyright)
   if(NOT EXISTS ${notice})
@@ -23,6 +24,9 @@ foreach(package IN LISTS bundled)
     "--showformat=\${source:Package}=\${source:Version}\n" ${package} OUTPUT_VARIABLE source ERROR_QUIET)
   string(REGEX MATCH "^[^\n]+" source "${source}")
   string(APPEND rows "| [${name}](${name}.txt) | ${source} |\n")
+  if(name MATCHES "^lib(csv|iberty|dw|elf)$")
+    string(APPEND lgpl_sources "${source}\n")
+  endif()
   # Debian's notices leave the longer licences to a shared folder.
   file(READ ${notice} text)
   string(REGEX MATCHALL "/usr/share/common-licenses/[A-Za-z0-9.-]*[A-Za-z0-9]" found "${text}")
@@ -41,5 +45,6 @@ if(GPUAN_STATIC) # its machine may have no such folder
   endforeach()
 endif()
 
+file(WRITE ${PROJECT_BINARY_DIR}/lgpl-sources "${lgpl_sources}") # for scripts/package to fetch
 configure_file(packaging/third-party.md.in third-party.md @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/third-party.md DESTINATION ${notices} RENAME README.md)

@@ -1,4 +1,7 @@
 gpuan_dependency(cmocka libcmocka-dev cmocka.h LIBRARIES cmocka SHARED_ONLY)
+if(GPUAN_STATIC) # it may need a later glibc than the tarball is built against
+  target_link_options(dep::cmocka INTERFACE LINKER:--allow-shlib-undefined)
+endif()
 
 file(GLOB unit_tests CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/unit/test_*.c)
 foreach(source IN LISTS unit_tests)
@@ -17,8 +20,8 @@ target_link_libraries(fault_shim PRIVATE ${CMAKE_DL_LIBS})
 add_executable(simulate_large fixtures/simulate_large.c)
 target_link_libraries(simulate_large PRIVATE gpuan_schema)
 
-# The tests compile it themselves; the target gives clang-tidy its flags.
-add_library(sampled_program OBJECT programs/sampled.c)
+# The tests compile these themselves; the target gives clang-tidy their flags.
+add_library(sampled_program OBJECT programs/sampled.c programs/old_kernel.c)
 
 add_subdirectory(fuzz)
 

@@ -47,10 +47,12 @@ char *cache_file_path(const char *input_path, enum cache_place place)
 /* What a cache holds as its user version. No copy or archive can carry a file's inode and time of birth. */
 static int32_t identity_hash(int fd)
 {
+    struct stat plain = {0};
     struct statx status = {0};
-    statx(fd, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &status);
+    fstat(fd, &plain);
+    statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &status); /* Linux has it from 4.11 */
     bool has_birth = status.stx_mask & STATX_BTIME;
-    const int64_t facts[] = {(int64_t)status.stx_ino, has_birth ? status.stx_btime.tv_sec : 0,
+    const int64_t facts[] = {(int64_t)plain.st_ino, has_birth ? status.stx_btime.tv_sec : 0,
                              has_birth ? status.stx_btime.tv_nsec : 0};
     return (int32_t)(XXH3_64bits(facts, sizeof facts) >> 33);
 }

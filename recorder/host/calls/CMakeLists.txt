@@ -22,6 +22,7 @@ function(gpuan_interposer name)
 endfunction()
 
 gpuan_interposer(osrt osrt.c)
+target_link_options(gpuan_osrt PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/osrt.map)
 # Before glibc 2.34, some of the functions that it passes calls on to are in these.
 target_link_libraries(gpuan_osrt PRIVATE -Wl,--push-state,--no-as-needed rt -Wl,--pop-state)
 

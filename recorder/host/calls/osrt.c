@@ -35,25 +35,34 @@ struct function {
     static struct function function_##exported = { \
         .symbol = #exported, .name = {#shown}, .bytes = BYTES_##rule};
 #define DESCRIBE_MOVING(name, rule) DESCRIBE(name, name, rule)
+#define DESCRIBE_LATER(name, rule, minor) DESCRIBE(name, name, rule)
 #define DESCRIBE_PLAIN(name) DESCRIBE(name, name, NONE)
 PLAIN_FUNCTIONS(DESCRIBE_PLAIN)
 LOCKING_FUNCTIONS(DESCRIBE_PLAIN)
 SOLITARY_FUNCTIONS(DESCRIBE_PLAIN)
 MOVING_FUNCTIONS(DESCRIBE_MOVING)
 SUBSTITUTES(DESCRIBE)
+LATER_FUNCTIONS(DESCRIBE_LATER)
 
 static struct code_span recorder_code;
 
-/* On x86-64, dlsym may find the condition variables from before glibc 2.3.2, which have another layout. */
+/* On x86-64, dlsym may find the condition variables from before glibc 2.3.2, which have another layout.
+ * In glibc 2.33, it does not find __xstat and its kin. */
 __attribute__((noinline)) static function_type *resolve(struct function *function)
 {
+    static const char *const first_versions[] = {"GLIBC_2.2.5", "GLIBC_2.4", "GLIBC_2.17"};
     int saved_errno = errno;
     void *found = NULL;
 #ifdef __x86_64__
     if (strstr(function->symbol, "_cond_") && !strstr(function->symbol, "clock"))
         found = dlvsym(RTLD_NEXT, function->symbol, "GLIBC_2.3.2");
 #endif
-    function->next = (function_type *)(found ? found : dlsym(RTLD_NEXT, function->symbol));
+    found = found ? found : dlsym(RTLD_NEXT, function->symbol);
+    for (size_t i = 0; !found && i < sizeof first_versions / sizeof *first_versions; i++)
+        found = dlvsym(RTLD_NEXT, function->symbol, first_versions[i]);
+    if (!found)
+        dlerror(); /* the program must not find the failure */
+    function->next = (function_type *)found;
     errno = saved_errno;
     return function->next;
 }
@@ -182,11 +191,16 @@ static word call_alone(PARAMETERS, struct function *function)
 #define EXPORT_MOVING(symbol, ...) EXPORT_PLAIN(symbol)
 #define EXPORT_LOCKING(symbol) EXPORT(symbol, took_##symbol(a) ? 0 : TRACED(symbol))
 #define EXPORT_SOLITARY(symbol) EXPORT(symbol, call_alone(ARGUMENTS, &function_##symbol))
+#define EXPORT_LATER(symbol, rule, minor)            \
+    EXPORT(later_##symbol##_##minor, TRACED(symbol)) \
+    __asm__(".symver later_" #symbol "_" #minor ", " #symbol "@GLIBC_2." #minor);
 PLAIN_FUNCTIONS(EXPORT_PLAIN)
 MOVING_FUNCTIONS(EXPORT_MOVING)
 SUBSTITUTES(EXPORT_MOVING)
 LOCKING_FUNCTIONS(EXPORT_LOCKING)
 SOLITARY_FUNCTIONS(EXPORT_SOLITARY)
+LATER_FUNCTIONS(EXPORT_LATER)
+CLOCK_FUNCTIONS(EXPORT_LATER, 34)
 
 #define LIST_PLAIN(symbol) &function_##symbol,
 #define LIST_MOVING(symbol, ...) &function_##symbol,
@@ -194,8 +208,9 @@ SOLITARY_FUNCTIONS(EXPORT_SOLITARY)
 /* What needs malloc or a lock happens now and after each fork, as calls come where neither is safe. */
 __attribute__((constructor)) static void start(void)
 {
-    static struct function *const functions[] = {PLAIN_FUNCTIONS(LIST_PLAIN) LOCKING_FUNCTIONS(
-        LIST_PLAIN) SOLITARY_FUNCTIONS(LIST_PLAIN) MOVING_FUNCTIONS(LIST_MOVING) SUBSTITUTES(LIST_MOVING)};
+    static struct function *const functions[] = {
+        PLAIN_FUNCTIONS(LIST_PLAIN) LOCKING_FUNCTIONS(LIST_PLAIN) SOLITARY_FUNCTIONS(LIST_PLAIN)
+            MOVING_FUNCTIONS(LIST_MOVING) SUBSTITUTES(LIST_MOVING) LATER_FUNCTIONS(LIST_MOVING)};
     int saved_errno = errno;
     for (size_t i = 0; i < sizeof functions / sizeof(struct function *); i++)
         next_of(functions[i]);
