@@ -1,5 +1,6 @@
-# A toolchain file: builds for glibc 2.17 with Debian's compiler, against the folder that packaging/sysroot made.
-# CMAKE_SYSROOT names that folder. Programs for another processor run under qemu, if there is one.
+# Builds for glibc 2.17 with Debian's compiler. packaging/sysroot copies this file into the root that it makes,
+# and that copy is the one to give CMake. Programs for another processor run under qemu, if there is one.
+set(CMAKE_SYSROOT ${CMAKE_CURRENT_LIST_DIR})
 file(READ ${CMAKE_SYSROOT}/flags flags)
 string(STRIP "${flags}" CMAKE_C_FLAGS_INIT)
 string(REGEX MATCH "usr/include/([a-z0-9_]+)-linux-gnu " found "${flags}")
