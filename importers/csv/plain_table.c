@@ -143,7 +143,8 @@ static bool read_cells(struct reader *reader, struct records *records, struct er
                              ": a quote is never closed, or the file is cut short; repair that line",
                              table->path, line);
         size_t filled = filled_cells(record);
-        if (!filled || (is_preamble && (filled == 1 || starts_with(text, "# "))) ||
+        bool is_fence = filled == 1 && starts_with(record->cells[0], "```"); /* as pasted from Markdown */
+        if (!filled || is_fence || (is_preamble && (filled == 1 || starts_with(text, "# "))) ||
             (table->columns && repeats_header(table, record)))
             continue;
         if (!table->columns && filled == 1 && !reader->has_one_column)

@@ -130,6 +130,16 @@ static bool take_header(struct ncu_table *table, const char *line, size_t size)
     return true;
 }
 
+/* Whether the line starts as ncu's headers do, with any quotes and delimiter. */
+static bool starts_as_header(const char *line, size_t size)
+{
+    const char *expected = "ID,Process ID,Process Name,";
+    for (const char *at = line; at < line + size && *expected; at++)
+        if (*at != '"' && (is_delimiter(*at) ? ',' : *at) != *expected++)
+            return false;
+    return !*expected;
+}
+
 bool ncu_table_is_one(struct ncu_table *table)
 {
     const char *line;
@@ -137,7 +147,8 @@ bool ncu_table_is_one(struct ncu_table *table)
     struct error ignored;
     while (records_next(table->records, &line, &size, &ignored) && line &&
            records_offset(table->records) < PROBED_BYTES)
-        if (take_message(table, line, size) ? table->has_messages : take_header(table, line, size))
+        if (take_message(table, line, size) ? table->has_messages
+                                            : starts_as_header(line, size) || take_header(table, line, size))
             return true;
     return false;
 }
@@ -234,6 +245,11 @@ bool ncu_table_next(struct ncu_table *table, struct error *err)
                 return false;
             continue;
         }
+        if (!table->header_count && starts_as_header(line, size))
+            return error_set(err,
+                             "%s: line %" PRIu64 ": this table of Nsight Compute's lacks its \"" KERNEL_HEADER
+                             "\" column, or its metrics' names; keep the header as ncu wrote it",
+                             table->path, records_line_number(table->records));
         if (!table->header_count)
             continue;
         table->row = records_split(table->records, table->delimiter, table->width);

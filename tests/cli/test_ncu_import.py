@@ -39,6 +39,7 @@ def test_both_layouts_however_they_were_saved_give_base_units(gpuan):
     assert "dram__cycles_elapsed.avg.per_second,cycle/s,5000000000.0" in expected
     raw = raw_csv(*TWO)
     forms = [raw, as_spreadsheet(raw), as_spreadsheet(long_csv(*TWO)), raw.encode("utf-16"), gzip.compress(raw.encode())]
+    forms += [f"Counters\n\n{raw}\n,,,\n".replace("\n", "\r\n"), f"```csv\n{raw}```\n", raw.replace('","', '"\t"')]
     forms.append('loss, "1.5"\nstep 1, done' + raw + '==PROF== Disconnected\n"0","A GPU","0-15"\nbye\n')
     for number, form in enumerate(forms):
         result = query(gpuan, save(gpuan, form, f"{number}.csv"))
@@ -115,8 +116,10 @@ def test_without_the_row_of_units_no_time_is_guessed(gpuan):
         ("==PROF== Connected\n  Duration  usecond  2.5\n", "run ncu with --csv"),
         ('"Kernel Name","Metric Name","Metric Unit","Average"\n', "without --print-summary"),
         ("ID,Kernel Name" + ",a__b" * 17000, "limit of 16384 columns"),
+        (raw_csv(*TWO).replace('"Kernel Name",', ""), 'line 1: this table of Nsight Compute\'s lacks its "Kernel Name"'),
+        (raw_csv(*TWO).replace("_", " ").replace('"', "").replace(",", ";"), "or its metrics' names"),
     ],
-    ids=["error", "text", "summary", "wide"],
+    ids=["error", "text", "summary", "wide", "nameless", "reworded"],
 )
 def test_what_has_no_metrics_is_refused_with_the_cause(gpuan, text, message):
     assert message in gpuan.run("stats", save(gpuan, text), status=1).error_line

@@ -20,7 +20,8 @@ def query(gpuan, example, content, sql=SQL, **options):
     CLEAN.encode("utf-16"),
     "sep=;\nname;flops;share\nscale(a, b);2.000.000;0,5\n;;\nµ;N/A;1,25",
     "# counts, by hand\nname\tflops\tshare\nscale(a, b)\t 2,000,000 \t.5\nname\tflops\tshare\nµ\t\t125e-2\t\n\n",
-], ids=range(5))  # fmt: skip
+    f"```csv\n{CLEAN}```\n",
+], ids=range(6))  # fmt: skip
 def test_files_as_people_save_them(gpuan, example, content):
     result = query(gpuan, example, content)
     assert (result.out, result.err) == (ANSWER, "")
