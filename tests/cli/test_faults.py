@@ -7,6 +7,7 @@ import signal
 import pytest
 from captures import ANSWERS, write_kernels, write_worked_example
 from fault_sweep import Sweep, crossed
+from ncu_csvs import Launch, long_csv
 from rocprof_output import write_database, write_tables
 from test_cache import cache_of, obey_permissions, read_only_example  # noqa: F401
 from test_one_run_in_every_format import WRITERS
@@ -35,6 +36,10 @@ COMMANDS = {
     "to-sqlite": ("export -q -o out.sqlite a.qdz", {}),
     "to-perfetto": ("export -q -o out.pftrace a.qdz", {}),
     "spilled": (f"{STATS} cuda_kern_exec_sum a.qdz", {"spills": True}),
+    "to-parquet": ("export -q -t parquet -o out a.qdz", {}),
+    "parquet-table": (f"{STATS.replace('csv', 'parquet')} cuda_gpu_trace -o out.parquet a.qdz", {}),
+    "counters": (f"{STATS} kernel_counters a.ncu", {}),
+    "own-table": (f"{STATS} gpusum --table mine=a.csv a.qdz", {}),
     "to-html": ("export -q -o out.html a.qdz", {}),
 }
 
@@ -51,6 +56,8 @@ def make_input(gpuan, path):
         WRITERS[writer](path)
     elif path.suffix == ".pb":
         path.write_bytes(jax_on_cuda())
+    elif path.suffix == ".ncu":
+        path.write_text(long_csv(Launch("gemm")))
     elif path.suffix == ".rocpd":
         write_database(path)
     elif path.suffix == ".rocprofv3":
@@ -72,8 +79,9 @@ def sweep_of(gpuan, name):
     command, options = COMMANDS[name]
     words = command.split()
     for word in [*words, options.get("piped", "")]:
-        if word.startswith(("a.", "b.", "parted.")):
-            make_input(gpuan, gpuan.folder / word)
+        file = word.rpartition("=")[2]
+        if file.startswith(("a.", "b.", "parted.")):
+            make_input(gpuan, gpuan.folder / file)
     paths = {key: gpuan.folder / value for key, value in options.items() if isinstance(value, str)}
     return Sweep(gpuan, words, **(options | paths))
 
