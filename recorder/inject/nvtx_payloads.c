@@ -7,6 +7,10 @@
 
 enum { TYPE_BUCKETS = 256, MAX_ENTRIES = 1024, MAX_NESTING = 4, KEY_BYTES = UINT8_MAX + 1 };
 
+/* The members that are looked at for one payload. Structs that hold each other could otherwise stop the
+ * program for hours. */
+enum { MAX_VISITS = 1 << 16 };
+
 #define UNKNOWN_PLACE SIZE_MAX
 
 /* An entry of a schema, or an enumerator, whose value is in `type` and whose `flags` say if it is a flag. */
@@ -168,6 +172,7 @@ struct reader {
     char *name;
     char key[KEY_BYTES];
     int depth;
+    size_t visits;
     struct listing *array; /* the outermost one that is being read, which takes every value */
 };
 
@@ -185,20 +190,25 @@ static bool is_indirect(const struct member *member)
 }
 
 /* A struct's size is left at 0 unless its schema gives it. */
-static struct layout layout_of(const struct nvtx_name *domain, uint64_t id, int depth)
+static struct layout layout_of(struct reader *reader, uint64_t id, int depth)
 {
-    const struct registered_type *type = basic_layout(id).form ? NULL : find_type(domain, id);
+    const struct registered_type *type =
+        basic_layout(id).form ? NULL : find_type(reader->message->domain, id);
     if (!type || depth > MAX_NESTING)
         return basic_layout(id);
     if (type->is_enum)
         return (struct layout){type->size && type->size <= 8 ? FORM_ENUM : FORM_UNKNOWN, type->size,
                                type->size};
     size_t alignment = 1;
-    for (const struct member *member = type->members; member < type->members + type->count; member++) {
+    reader->visits += type->count;
+    for (const struct member *member = type->members;
+         member < type->members + type->count && reader->visits <= MAX_VISITS; member++) {
         size_t own =
-            is_indirect(member) ? sizeof(void *) : layout_of(domain, member->type, depth + 1).alignment;
+            is_indirect(member) ? sizeof(void *) : layout_of(reader, member->type, depth + 1).alignment;
         alignment = own > alignment ? own : alignment;
     }
+    if (reader->visits > MAX_VISITS)
+        return (struct layout){FORM_UNKNOWN, 0, 0};
     return (struct layout){FORM_STRUCT, type->size,
                            type->packing && type->packing < alignment ? type->packing : alignment};
 }
@@ -450,7 +460,7 @@ static size_t read_struct(struct reader *reader, const struct registered_type *t
     size_t places[MAX_SET_ATTRIBUTES], next = 0, prefix = strlen(reader->key);
     for (size_t i = 0; i < type->count && i < MAX_SET_ATTRIBUTES; i++) {
         const struct member *member = &type->members[i];
-        struct layout layout = layout_of(type->domain, member->type, reader->depth);
+        struct layout layout = layout_of(reader, member->type, reader->depth);
         size_t alignment = is_indirect(member) ? sizeof(void *) : layout.alignment;
         size_t place = member->offset ? member->offset : aligned(next, alignment, type->packing);
         begin_member(reader, member, i, prefix);
@@ -471,8 +481,7 @@ static size_t read_struct(struct reader *reader, const struct registered_type *t
     reader->depth--;
     if (reader->array)
         list_string(reader->array, "}");
-    return type->size ? type->size
-                      : aligned(next, layout_of(type->domain, type->id, reader->depth).alignment, 0);
+    return type->size ? type->size : aligned(next, layout_of(reader, type->id, reader->depth).alignment, 0);
 }
 
 void payloads_read(const struct payload *payloads, size_t count, struct message *message,
@@ -485,7 +494,8 @@ void payloads_read(const struct payload *payloads, size_t count, struct message 
             continue;
         /* A size of SIZE_MAX is for a string that ends itself. */
         struct span span = {payload->bytes, payload->size < SIZE_MAX / 2 ? payload->size : SIZE_MAX / 2};
-        struct layout layout = layout_of(message->domain, payload->type, 0);
+        reader.visits = 0;
+        struct layout layout = layout_of(&reader, payload->type, 0);
         snprintf(reader.key, sizeof reader.key, "%s", layout.form == FORM_STRUCT ? "" : "payload");
         if (layout.form == FORM_UNKNOWN || read_member(&reader, &(struct member){.type = payload->type},
                                                        layout, span.size, span) == UNKNOWN_PLACE)
