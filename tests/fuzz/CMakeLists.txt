@@ -1,5 +1,6 @@
 # docs/development/fuzzing.md describes the targets. Each is listed with the mutations that its test makes.
-set(targets qdz=120 kineto=200 csv=150 ncu=150 xplane=200 rocpd=30 rocprof=100 options=700 syntax=50 names=600)
+set(targets qdz=120 kineto=200 csv=150 ncu=150 xplane=200 rocpd=30 rocprof=100 options=700 syntax=50 names=600
+  nsys=40 payloads=3000 expression=3000 steps=40 table=300)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/(libfuzzer|replay)\\.c$")

@@ -15,7 +15,8 @@ struct fuzz_target {
 };
 
 extern const struct fuzz_target qdz_target, kineto_target, csv_target, ncu_target, options_target,
-    syntax_target, names_target, xplane_target, rocpd_target, rocprof_target;
+    syntax_target, names_target, xplane_target, rocpd_target, rocprof_target, nsys_target, payloads_target,
+    expression_target, steps_target, table_target;
 
 _Noreturn void fuzz_fail(const char *file, int line, const char *format, ...) PRINTF_LIKE(3, 4);
 

@@ -89,7 +89,8 @@ static bool import(const struct offered *offered, bool may_store, struct overhea
     struct input input;
     struct error err;
     bool is_open = input_open(&input, file.path, &err);
-    input.is_temporary = offered->importer == &rocpd_importer; /* SQLite opens a file in memory only so */
+    input.is_temporary = offered->importer == &rocpd_importer ||
+                         offered->importer == &nsys_importer; /* SQLite opens a file in memory only so */
     if (is_open && offered->part) {
         part = fuzz_file_of(offered->part, offered->part_size);
         input.files = memory_resize(input.files, ++input.file_count, sizeof *input.files);

@@ -94,8 +94,9 @@ static bool try_seed(const struct fuzz_target *target, const char *path, size_t 
 int main(int argc, char **argv)
 {
     const struct fuzz_target *const targets[] = {
-        &qdz_target,    &kineto_target, &csv_target,    &ncu_target,   &options_target,
-        &syntax_target, &names_target,  &xplane_target, &rocpd_target, &rocprof_target};
+        &qdz_target,    &kineto_target,   &csv_target,        &ncu_target,   &options_target,
+        &syntax_target, &names_target,    &xplane_target,     &rocpd_target, &rocprof_target,
+        &nsys_target,   &payloads_target, &expression_target, &steps_target, &table_target};
     const struct fuzz_target *target = NULL;
     for (size_t i = 0; argc > 4 && i < COUNT_OF(targets); i++)
         target = strcmp(argv[1], targets[i]->name) == 0 ? targets[i] : target;

@@ -30,18 +30,51 @@ static const char capture[] = "["
     EVENT("gpu_memcpy", "Memcpy HtoD (Pageable -> Device)", 66, 12, ON_STREAM(7, 3)) "]";
 /* clang-format on */
 
-static struct store *open_capture(void)
+/* Five steps, with all that what_if can change: a copy, a wait, a collective and work on the host. */
+static const char *training(void)
 {
-    static struct store *store;
+    static const struct {
+        const char *category, *name;
+        int start, duration, stream, correlation;
+    } step[] = {
+        {"user_annotation", "ProfilerStep#0", 0, 190, 0, 0},
+        {"user_annotation", "forward", 20, 30, 0, 0},
+        {"cpu_op", "aten::mm", 22, 12, 0, 0},
+        {"cuda_runtime", "cudaMemcpyAsync", 2, 6, 0, 1},
+        {"cuda_runtime", "cudaLaunchKernel", 24, 4, 0, 2},
+        {"cuda_runtime", "cudaLaunchKernel", 40, 4, 0, 3},
+        {"cuda_runtime", "cudaLaunchKernel", 55, 4, 0, 4},
+        {"cuda_runtime", "cudaDeviceSynchronize", 62, 90, 0, 5},
+        {"gpu_memcpy", "Memcpy HtoD (Pinned -> Device)", 9, 12, 7, 1},
+        {"kernel", "void gemm<float>(float *)", 30, 60, 7, 2},
+        {"kernel", "relu", 91, 9, 7, 3},
+        {"kernel", "ncclDevKernel_AllReduce", 101, 48, 8, 4},
+    };
+    static struct buffer trace;
+    for (int number = 0; number < 5; number++)
+        for (size_t i = 0; i < COUNT_OF(step); i++)
+            buffer_format(
+                &trace,
+                "%c{\"ph\":\"X\",\"cat\":\"%s\",\"name\":\"%s\",\"ts\":%d,\"dur\":%d,\"pid\":%d,\"tid\":%d,"
+                "\"args\":{\"bytes\":4096,\"correlation\":%d}}",
+                trace.size ? ',' : '[', step[i].category, step[i].name, 200 * number + step[i].start,
+                step[i].duration, step[i].stream ? 0 : 9, step[i].stream ? step[i].stream : 9,
+                10 * number + step[i].correlation);
+    buffer_byte(&trace, ']');
+    return buffer_string(&trace);
+}
+
+/* A process runs one target, and so needs one capture. */
+static struct store *store;
+
+static void open_capture(const char *trace)
+{
     static struct input input;
     struct error err;
-    if (!store) {
-        REQUIRE(input_open(&input, fuzz_file_of(capture, strlen(capture)).path, &err), "%s", err.message);
-        input.is_temporary = true; /* which keeps the cache in memory */
-        store = store_open(&(struct store_options){.input = &input, .decode = kineto_importer.decode}, &err);
-        REQUIRE(store && store_complete(store, &err), "%s", err.message);
-    }
-    return store;
+    REQUIRE(input_open(&input, fuzz_file_of(trace, strlen(trace)).path, &err), "%s", err.message);
+    input.is_temporary = true; /* which keeps the cache in memory */
+    store = store_open(&(struct store_options){.input = &input, .decode = kineto_importer.decode}, &err);
+    REQUIRE(store && store_complete(store, &err), "%s", err.message);
 }
 
 struct request {
@@ -102,7 +135,6 @@ static void abandon(const char *message)
 
 static bool read_rows(struct report *report, const struct request *request, struct error *err)
 {
-    struct store *store = open_capture();
     enum combination combination = request->combination;
     const char *top = request->presentation.top;
     bool ok = request->combines ? compare_gather(report, combination, store, "base", 0, err) &&
@@ -157,4 +189,19 @@ static bool run(const uint8_t *data, size_t size)
     return is_accepted;
 }
 
-const struct fuzz_target syntax_target = {.name = "syntax", .run = run};
+static bool run_syntax(const uint8_t *data, size_t size)
+{
+    if (!store)
+        open_capture(capture);
+    return run(data, size);
+}
+
+static bool run_steps(const uint8_t *data, size_t size)
+{
+    if (!store)
+        open_capture(training());
+    return run(data, size);
+}
+
+const struct fuzz_target syntax_target = {.name = "syntax", .run = run_syntax};
+const struct fuzz_target steps_target = {.name = "steps", .run = run_steps};
