@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static atomic_bool kinds[CUPTI_ACTIVITY_KIND_COUNT];
@@ -154,7 +155,7 @@ static uint32_t thread_id(void)
 {
     static _Thread_local uint32_t id;
     if (!id)
-        id = system_thread_ids ? (uint32_t)gettid() : (uint32_t)pthread_self();
+        id = system_thread_ids ? (uint32_t)syscall(SYS_gettid) : (uint32_t)pthread_self();
     return id;
 }
 
