@@ -36,9 +36,8 @@ _Noreturn static void supervise(const char *path, int channel)
 {
     int kept = processes_keep_only(channel);
     prctl(PR_SET_NAME, SAMPLER_PROGRAM);
-    pid_t supervisor = getpid(), child = fork();
+    pid_t child = isolation_fork();
     if (child == 0) {
-        isolation_enter(supervisor);
         dup2(kept, STDIN_FILENO);
         execl(path, SAMPLER_PROGRAM, NULL);
         _exit(1);

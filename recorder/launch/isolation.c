@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,6 +28,15 @@ void isolation_enter(pid_t parent)
         dup2(nowhere, stream);
     if (nowhere > STDERR_FILENO)
         close(nowhere);
+}
+
+/* Before glibc 2.25, getpid gives a hidden fork its parent's pid. */
+pid_t isolation_fork(void)
+{
+    pid_t parent = (pid_t)syscall(SYS_getpid), child = fork();
+    if (child == 0)
+        isolation_enter(parent);
+    return child;
 }
 
 static bool await_end(pid_t child, double seconds, int *status)
@@ -61,12 +71,11 @@ const char *isolation_run(void (*work)(void *state), void *state, size_t size, d
         return pool_format(pool, "could not be tried (%s)", strerror(errno));
     memcpy(shared, state, size);
     signal(SIGCHLD, SIG_DFL); /* were it ignored, the exit status would be lost */
-    pid_t parent = getpid(), child = fork();
+    pid_t child = isolation_fork();
     if (child == 0) {
         sigset_t none;
         sigemptyset(&none);
         sigprocmask(SIG_SETMASK, &none, NULL);
-        isolation_enter(parent);
         work(shared);
         _exit(0);
     }

@@ -88,11 +88,9 @@ _Noreturn static void supervise(int fd, pid_t launcher, const struct profile_req
     processes_keep_only(fd);
     isolation_enter(launcher);
     prctl(PR_SET_NAME, "gpu-sampler");
-    pid_t supervisor = getpid(), child = fork();
-    if (child == 0) {
-        isolation_enter(supervisor);
+    pid_t child = isolation_fork();
+    if (child == 0)
         take_samples(request, origin_ns, start_ns);
-    }
     int status = 0;
     if (child < 0 || waitpid(child, &status, 0) < 0)
         fail(strerror(errno));
