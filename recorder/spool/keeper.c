@@ -91,13 +91,16 @@ static void adopt(struct keeper *keeper, int memory, const struct ucred *sender)
 static bool receive(struct keeper *keeper)
 {
     char proof[KEEPER_ADDRESS_BYTES] = "";
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct ucred)) + CMSG_LEN(sizeof(int))];
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct ucred)) + CMSG_SPACE(sizeof(int))];
     struct msghdr message = {.msg_iov = &(struct iovec){proof, sizeof proof - 1},
                              .msg_iovlen = 1,
                              .msg_control = control,
-                             .msg_controllen = sizeof control};
+                             .msg_controllen = CMSG_SPACE(sizeof(struct ucred)) + CMSG_LEN(sizeof(int))};
     if (recvmsg(keeper->fd, &message, MSG_CMSG_CLOEXEC) < 0)
         return errno == EINTR;
+    /* There was room for one descriptor only. An older glibc passes over a last header that lacks its
+     * padding. */
+    message.msg_controllen = CMSG_ALIGN(message.msg_controllen);
     int memory = -1;
     struct ucred sender = {0};
     for (struct cmsghdr *header = CMSG_FIRSTHDR(&message); header; header = CMSG_NXTHDR(&message, header)) {

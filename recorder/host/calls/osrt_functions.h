@@ -49,7 +49,7 @@
     X(__fgets_chk, fgets, TEXT_READ) X(__fgets_unlocked_chk, fgets_unlocked, TEXT_READ) X(__getdelim, getdelim, RESULT) \
     X(__xstat, stat, NONE) X(__xstat64, stat64, NONE) X(__lxstat, lstat, NONE) X(__lxstat64, lstat64, NONE) \
     X(__fxstat, fstat, NONE) X(__fxstat64, fstat64, NONE) X(__fxstatat, fstatat, NONE) X(__fxstatat64, fstatat64, NONE) \
-    X(__xmknod, mknod, NONE)
+    X(__xmknod, mknod, NONE) X(_IO_getc, getc, CHARACTER) X(_IO_putc, putc, CHARACTER)
 
 /* X(function, rule, N): those that came with glibc 2.N, and so may be missing. A program may test whether one
  * exists, so each is defined only under its version, which dlsym passes over. osrt.map lists the versions. */
