@@ -1,4 +1,6 @@
 /* The functions of backports.h, and those of later glibcs that Debian's static libraries call. */
+#include "backports.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>

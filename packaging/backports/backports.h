@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 /* Else <string.h> makes macros of its functions. */
-#define __NO_STRING_INLINES // NOLINT(bugprone-reserved-identifier)
+#define __NO_STRING_INLINES
 
 /* Linux's values, in the spelling of its own headers, which a file may include too. */
 #define F_ADD_SEALS 1033
