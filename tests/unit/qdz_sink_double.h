@@ -28,6 +28,12 @@ bool sink_wants(const struct sink *sink, enum event_kind kind)
     return !(sink->unwanted & KIND_BIT(kind));
 }
 
+bool sink_has_room(enum event_kind kind, size_t count, struct error *err)
+{
+    (void)kind, (void)count, (void)err;
+    return true;
+}
+
 int64_t sink_text(struct sink *sink, const char *text, size_t size)
 {
     (void)sink;
