@@ -38,11 +38,26 @@ struct worker {
     void (*work)(void *shared, size_t number);
     void *shared;
     size_t number;
+    const cpu_set_t *usable; /* or NULL, if it did not start on fewer processors */
 };
+
+/* Linux often queues a new thread behind its creator, and moves it only after longer than most tasks take.
+ * So it starts on another processor. Returns whether there is one. */
+static bool start_elsewhere(pthread_attr_t *attributes, cpu_set_t *usable)
+{
+    int here = sched_getcpu();
+    if (here < 0 || sched_getaffinity(0, sizeof *usable, usable) != 0)
+        return false;
+    cpu_set_t others = *usable;
+    CPU_CLR((size_t)here, &others);
+    return CPU_COUNT(&others) && pthread_attr_setaffinity_np(attributes, sizeof others, &others) == 0;
+}
 
 static void *start_worker(void *argument)
 {
     const struct worker *worker = argument;
+    if (worker->usable)
+        sched_setaffinity(0, sizeof *worker->usable, worker->usable);
     is_working = true;
     worker->work(worker->shared, worker->number);
     return NULL;
@@ -62,10 +77,13 @@ static void work_together(size_t count, void (*work)(void *shared, size_t number
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    cpu_set_t processors;
+    const cpu_set_t *usable = start_elsewhere(&attributes, &processors) ? &processors : NULL;
     pthread_sigmask(SIG_BLOCK, &outside, &before);
     size_t started = 1;
     for (; started < count; started++) {
-        workers[started] = (struct worker){.work = work, .shared = shared, .number = started};
+        workers[started] =
+            (struct worker){.work = work, .shared = shared, .number = started, .usable = usable};
         if (pthread_create(&workers[started].thread, &attributes, start_worker, &workers[started]) != 0)
             break;
     }

@@ -144,6 +144,8 @@ static sqlite3 *connect_to(const char *path)
     /* The journal alone survives a kill. What a power cut damages, the checksums catch. */
     sqlite3_exec(db, "PRAGMA page_size = 16384; PRAGMA synchronous = OFF; PRAGMA secure_delete = OFF", NULL,
                  NULL, NULL);
+    /* A page is read once, so more room for them would only cost page faults. */
+    sqlite3_exec(db, "PRAGMA cache_size = 12", NULL, NULL, NULL);
     return db;
 }
 

@@ -4,7 +4,7 @@
 
 enum {
     LEAST_ROWS_A_THREAD = 32768, /* fewer take less time than starting one */
-    SLOT_BATCHES = 32,     /* over all columns: enough to be worth a lock, and few enough to stay cached */
+    SLOT_BATCHES = 16,     /* over all columns: enough to be worth a lock, and few enough to stay cached */
     LEAST_SHARED_COST = 3, /* cheaper reading takes less time than handing its values over */
 };
 
