@@ -3,8 +3,10 @@
 import csv
 import json
 import os
+import re
 import shutil
 import subprocess
+import sys
 import threading
 from collections import Counter
 from collections.abc import Callable
@@ -18,8 +20,7 @@ EVENTS = int(os.environ.get("GPUAN_BENCH_EVENTS", 20_000_000))
 BOUND_KB = int(os.environ.get("GPUAN_BENCH_KB", 500_000))
 RANKS = 256
 WATCH_SECONDS = 0.2
-MOST_PAGE_EVENTS = 100_000_000
-REFUSED = "the page, which is refused"
+CHOSEN = re.compile(os.environ.get("GPUAN_BENCH_CASES", ""))
 
 TOTAL = "Total Time (ns)"
 # For each report, what the sums of some columns must be, given the simulator's totals.
@@ -62,9 +63,9 @@ def spilled_bytes(folder: Path) -> int:
     return total
 
 
-def measure_bounded(command: Command, scratch: Path, status: int = 0) -> list[str]:
+def measure_bounded(command: Command, scratch: Path) -> list[str]:
     """Seconds, processor seconds, peak resident MB and peak spilled MB. The output goes to `scratch`/out."""
-    script = f'ulimit -d {BOUND_KB} && TMPDIR="$0" "$@" >"$0/out"; [ $? = {status} ]'
+    script = f'ulimit -d {BOUND_KB} && TMPDIR="$0" exec "$@" >"$0/out"'
     finished, spilled = threading.Event(), [0]
 
     def watch() -> None:
@@ -95,13 +96,15 @@ def measure_job(bench: Bench, folder: Path, ranks: int) -> str:
     commands: dict[str, Command] = {"import": [bench.gpuan, "import", "-q", *inputs]}
     for report in [*CHECKS, "overview"]:
         commands[report] = [*stats_command(bench.gpuan, report, inputs[0]), *inputs[1:]]
-    page = "the page" if totals["events"] <= MOST_PAGE_EVENTS else REFUSED
-    commands[page] = [bench.gpuan, "export", "-q", "-o", scratch / "page.html", *inputs]
+    commands["the page"] = [bench.gpuan, "export", "-q", "-o", scratch / "page.html", *inputs]
     rows = []
     scratch.mkdir(exist_ok=True)
     try:
         for name, command in commands.items():
-            rows.append([name, *measure_bounded(command, scratch, status=int(name == REFUSED))])
+            if name != "import" and not CHOSEN.search(f"{name} {ranks}"):
+                continue
+            rows.append([name, *measure_bounded(command, scratch)])
+            print(*rows[-1], file=sys.stderr)
             if name in CHECKS:
                 check(name, scratch / "out", totals)
     finally:

@@ -1,13 +1,10 @@
 -- Sorts the filtered events into tracks, for timeline.c.
 -- luacheck: read globals gpuan
-local native, import = ...
+local _, import = ...
 
 local tracks = import("export/timeline_tracks")
 
 local timeline = {}
-
----A page lays out every event before it merges any, and runs some thirty reports.
-local MOST_PAGE_EVENTS = 100 * 1000 * 1000
 
 ---@class TimelinePart
 ---@field rows gpuan.Table
@@ -246,24 +243,10 @@ local function critical_path()
   return #gpuan.view("gpu_ops") > 0 and runner.run(runner.load("critical_path:trace")) or nil --[[@as gpuan.Table?]]
 end
 
-local function refuse_too_many_for_a_page()
-  local count = #gpuan.view("gpu_ops")
-  for _, host in ipairs(host_views) do
-    count = count + #gpuan.view(host.view)
-  end
-  if count > MOST_PAGE_EVENTS then
-    native.fail(("a page takes at most %d events, and there are %d; choose a part with --filter-time or --steps, "
-      .. "or use gpuan stats"):format(MOST_PAGE_EVENTS, count))
-  end
-end
-
 ---@param is_page boolean
 ---@param with_path boolean
 ---@return table timeline Tables of events, GPU work first, with `tracks`, `names`, `earliest` and `why_no_kernels`
 function timeline.build(is_page, with_path)
-  if is_page then
-    refuse_too_many_for_a_page()
-  end
   local names, short = kernel_names()
   local path = with_path and critical_path() or nil
   local parts, slots = { gpu_part(short, path) }, {}
