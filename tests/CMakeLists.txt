@@ -39,6 +39,9 @@ if(TARGET gpuan_recorder)
   target_include_directories(host_programs SYSTEM PRIVATE ${GPUAN_CUDA_INCLUDES} ${mpi_include})
 endif()
 
+# packaging/sysroot compiles this. The target only tells the linter how.
+add_library(backports OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/packaging/backports/backports.c)
+
 # The python3 first on PATH may be a private one that cannot see the distribution's packages.
 find_program(python_on_path python3)
 foreach(python IN ITEMS /usr/bin/python3 ${python_on_path})

@@ -38,9 +38,10 @@ const struct option_spec *report_setup_options(struct report_setup *setup)
         REPORT_DIR_OPTION(setup),
         {"memory-limit", 0, OPTION_TEXT, &setup->memory_limit, "MB",
          "Stop a report that takes more memory; 0 for no limit. Default: 2000 for your own scripts and SQL, "
-         "or more on a large capture."},
+         "or more on a large capture. To run in less memory, set GPUAN_MEMORY in MB instead."},
         {"time-limit", 0, OPTION_TEXT, &setup->time_limit, "SECONDS",
-         "Stop a report that takes more processor time; 0 for no limit. Default: 60, likewise."},
+         "Stop a report that takes more processor time; 0 for no limit. Default: 60 for your own scripts and "
+         "SQL, or more on a large capture."},
         {0},
     };
     _Static_assert(sizeof options <= sizeof setup->options, "make room for the options");

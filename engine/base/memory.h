@@ -1,6 +1,7 @@
 /* Allocation that never returns NULL, and pools that free many blocks at once. As what is held nears
  * memory_bound, large blocks are spilled: they come from files. They are used and freed like any other, but
- * should be read and written mostly in order. */
+ * should be read and written mostly in order. Only this program's `free` knows them, so a shared library that
+ * is to free one must be handed that function. */
 #ifndef GPUAN_BASE_MEMORY_H
 #define GPUAN_BASE_MEMORY_H
 

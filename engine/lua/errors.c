@@ -162,6 +162,9 @@ void host_take_error(const struct host *host, struct error *err)
         return;
     if (is_last_raised(host, message))
         *err = host->raised;
+    else if (strcmp(message, "not enough memory") == 0) /* Lua's own words */
+        error_fill(err, ERROR_FAILED, "%.200s: out of memory; free some, or keep fewer values in Lua",
+                   host->name ? host->name : "a script");
     else
         error_fill(err, ERROR_FAILED, "%s", message);
 }

@@ -133,10 +133,11 @@ static void write_scaled(struct buffer *out, bool negative, uint64_t magnitude, 
 static void write_fixed(struct buffer *out, double value, int digits)
 {
     static const double powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6};
-    double scaled = (size_t)digits < COUNT_OF(powers) ? fabs(value) * powers[digits] : INFINITY;
+    double power = (size_t)digits < COUNT_OF(powers) ? powers[digits] : INFINITY,
+           scaled = fabs(value) * power;
     uint64_t rounded = scaled < 1e12 ? (uint64_t)(int64_t)(scaled + 0.5) : 0;
     if (scaled < 1e12 && fabs((double)(int64_t)rounded - scaled) < 0.499)
-        write_scaled(out, value < 0 && rounded, rounded, digits, (uint64_t)powers[digits]);
+        write_scaled(out, value < 0 && rounded, rounded, digits, (uint64_t)power);
     else
         buffer_format(out, "%.*f", digits, value);
 }

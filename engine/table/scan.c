@@ -114,7 +114,9 @@ void batch_keep_known(struct batch *batch, size_t width, size_t tested)
     size_t count = batch->count, kept = 0;
     while (kept < count && test[kept] != VALUE_NULL)
         kept++;
-    uint16_t places[BATCH_ROWS];
+    if (kept == count)
+        return;
+    uint16_t places[BATCH_ROWS] = {0};
     size_t unmoved = kept;
     for (size_t i = kept; i < count; i++) {
         places[kept] = (uint16_t)i;

@@ -130,9 +130,8 @@ static bool center_squares(const struct part *whole, size_t group)
                  center = (wrapping_sum)tally->min[group] + above / count;
     wrapping_sum squares =
         whole->raw_squares[group] - 2 * center * (wrapping_sum)tally->sum[group] + center * center * count;
-    wrapping_sum rest = above % count;
-    tally->squares[group] =
-        (double)(squares - rest * rest / count) - (double)(rest * rest % count) / (double)count;
+    wrapping_sum rest = above % count, whole_part = squares - rest * rest / count;
+    tally->squares[group] = (double)whole_part - (double)(rest * rest % count) / (double)count;
     return true;
 }
 

@@ -61,6 +61,7 @@ struct records *records_open(const struct input *input, struct error *err)
     records_allow_cells(records, RECORD_MAX_CELLS);
     csv_init(&records->parser, 0);
     csv_set_realloc_func(&records->parser, resize_cell);
+    csv_set_free_func(&records->parser, free);
     csv_set_blk_size(&records->parser, READ_BYTES);
     const char *encoding = utf16_encoding(input);
     records->is_utf16 = encoding && (records->converter = iconv_open("UTF-8", encoding)) != (iconv_t)-1;

@@ -43,24 +43,20 @@ int statx(int folder, const char *path, int flags, unsigned mask, struct statx *
     return (int)syscall(SYS_statx, folder, path, flags, mask, status);
 }
 
-int fcntl64(int fd, int command, ...);
-
-int fcntl64(int fd, int command, ...)
+int fcntl64(int fd, int cmd, ...)
 {
     va_list arguments;
-    va_start(arguments, command);
+    va_start(arguments, cmd);
     void *argument = va_arg(arguments, void *);
     va_end(arguments);
-    return fcntl(fd, command, argument);
+    return fcntl(fd, cmd, argument);
 }
 
-void *reallocarray(void *block, size_t count, size_t size);
-
-void *reallocarray(void *block, size_t count, size_t size)
+void *reallocarray(void *ptr, size_t nmemb, size_t size)
 {
     size_t bytes;
-    if (!__builtin_mul_overflow(count, size, &bytes))
-        return realloc(block, bytes);
+    if (!__builtin_mul_overflow(nmemb, size, &bytes))
+        return realloc(ptr, bytes);
     errno = ENOMEM;
     return NULL;
 }

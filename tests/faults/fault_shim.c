@@ -191,7 +191,9 @@ int open64(const char *path, int flags, ...)
     return FAILS(creates ? NEEDS_ROOM : READS) ? -1 : (int)syscall(SYS_openat, AT_FDCWD, path, flags, mode);
 }
 
-int fcntl64(int fd, int command, ...); /* which glibc declares only from 2.28 */
+#if !__GLIBC_PREREQ(2, 28)
+int fcntl64(int fd, int command, ...);
+#endif
 
 int fcntl64(int fd, int command, ...)
 {

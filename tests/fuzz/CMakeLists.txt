@@ -10,8 +10,8 @@ add_dependencies(fuzz_targets gpuan)
 target_include_directories(fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(fuzz_targets PUBLIC gpuan_compare gpuan_launch)
 
-set(wrapped sink_wants sink_text sink_event sink_loss console_fail console_print console_notice console_warning
-  command_file_read lua_newstate)
+set(wrapped sink_wants sink_text sink_event sink_batch sink_loss console_fail console_print console_notice
+  console_warning command_file_read lua_newstate)
 list(TRANSFORM wrapped REPLACE ".+" "LINKER:--wrap=\\0,--undefined=__wrap_\\0")
 target_link_options(fuzz_targets INTERFACE ${wrapped})
 

@@ -10,6 +10,7 @@
 WRAP(sink_wants);
 WRAP(sink_text);
 WRAP(sink_event);
+WRAP(sink_batch);
 WRAP(sink_loss);
 
 static struct overheard *listener; /* NULL in an import that stores */
@@ -57,6 +58,17 @@ bool wrapped_sink_event(struct sink *sink, enum event_kind kind, const union eve
         digest(kind);
     }
     return real_sink_event(sink, kind, event, err);
+}
+
+bool wrapped_sink_batch(struct sink *sink, const struct event_batch *batch, struct error *err)
+{
+    union event event = event_unknown;
+    for (size_t i = 0; listener && i < batch->count; i++) {
+        event_batch_read(batch, i, &event);
+        if (!wrapped_sink_event(sink, batch->kind, &event, err))
+            return false;
+    }
+    return listener || real_sink_batch(sink, batch, err);
 }
 
 void wrapped_sink_loss(struct sink *sink, enum event_kind kind, const char *code, int64_t count,
