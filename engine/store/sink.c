@@ -1,67 +1,8 @@
 #include "engine/store/sink.h"
 
-#include "engine/names/names.h"
 #include "engine/names/operator_name.h"
-#include "engine/store/import.h"
-#include "engine/store/interned.h"
+#include "engine/store/sink_state.h"
 #include "schema/labels.h"
-
-#include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-struct event_list {
-    union event *events;
-    size_t count, capacity;
-};
-
-/* A field that refers to an interned kind. */
-struct reference {
-    size_t field;
-    int64_t cut_count; /* events whose set or stack was too long */
-    int64_t *numbers;  /* of a batch's events, in the segment */
-    size_t capacity;
-};
-
-struct kind_state {
-    struct segment_writer *writer; /* NULL unless the kind is wanted */
-    int start_field, duration_field;
-    int64_t invalid;
-    struct event_list held; /* entities, to be merged; or open ranges, to be closed */
-    struct tuple_set entity_keys;
-    struct event_list losses;
-    struct reference references[EVENT_MAX_FIELDS];
-    size_t reference_count;
-    struct interned_use *uses; /* by kind; NULL until an event refers to something */
-};
-
-enum { RECENT_RANGES = 1024 };
-
-/* The texts of a range that stands for no operator. */
-struct plain_range {
-    int64_t domain, name;
-    bool is_set;
-};
-
-struct sink {
-    const struct store_options *options;
-    struct cache *cache;
-    struct dictionary texts;
-    struct kind_state kinds[EVENT_KIND_COUNT];
-    struct interned_tree trees[EVENT_KIND_COUNT]; /* of interned kinds */
-    int64_t origin_ns, end_ns, latest_ns;
-    int64_t *demangled; /* by mangled name's id: the demangled one's, plus one */
-    struct buffer name;
-    struct plain_range plain_ranges[RECENT_RANGES]; /* by name's id; spares parsing it again */
-};
-
-static union event *list_add(struct event_list *list, const union event *event)
-{
-    list->events = memory_reserve(list->events, &list->capacity, list->count + 1, sizeof *event);
-    list->events[list->count] = *event;
-    return &list->events[list->count++];
-}
 
 bool sink_wants(const struct sink *sink, enum event_kind kind)
 {
@@ -115,45 +56,6 @@ void sink_progress(struct sink *sink, uint64_t done, uint64_t total)
         sink->options->progress(sink->options->context, done < total ? (double)done / (double)total : 1);
 }
 
-static void add_diagnostic(struct sink *sink, enum event_kind kind, const char *severity, const char *code,
-                           int64_t count, const char *message, bool lost)
-{
-    if (!sink_wants(sink, kind))
-        return;
-    bool of_whole_capture = KIND_BIT(kind) & METADATA_KINDS;
-    struct ev_diagnostic *diagnostic =
-        &list_add(&sink->kinds[of_whole_capture ? EVENT_DIAGNOSTIC : kind].losses, &event_unknown)
-             ->diagnostic;
-    diagnostic->severity = sink_string(sink, severity);
-    diagnostic->origin = sink_string(sink, "import");
-    diagnostic->code = sink_string(sink, code);
-    diagnostic->message = sink_string(sink, message);
-    diagnostic->subject = sink_string(sink, of_whole_capture ? NULL : event_types[kind].view);
-    diagnostic->count = count;
-    diagnostic->lost = lost;
-}
-
-void sink_loss(struct sink *sink, enum event_kind kind, const char *code, int64_t count, const char *format,
-               ...)
-{
-    char message[1024];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(message, sizeof message, format, args);
-    va_end(args);
-    add_diagnostic(sink, kind, "warning", code, count, message, true);
-}
-
-void sink_caveat(struct sink *sink, enum event_kind kind, const char *code, const char *message)
-{
-    add_diagnostic(sink, kind, "warning", code, VALUE_NULL, message, false);
-}
-
-void sink_note(struct sink *sink, enum event_kind kind, const char *code, const char *message)
-{
-    add_diagnostic(sink, kind, "info", code, VALUE_NULL, message, false);
-}
-
 static void merge_entity(struct kind_state *state, const union event *event)
 {
     const struct segment_writer *writer = state->writer;
@@ -162,7 +64,7 @@ static void merge_entity(struct kind_state *state, const union event *event)
         key[i] = event->field[writer->fields[PART_PLACE][i]];
     size_t row = tuple_set_add(&state->entity_keys, key);
     if (row == state->held.count)
-        list_add(&state->held, event);
+        event_list_add(&state->held, event);
     for (size_t i = 0; i < writer->type->field_count; i++)
         if (event->field[i] != VALUE_NULL)
             state->held.events[row].field[i] = event->field[i];
@@ -176,22 +78,6 @@ void sink_setting(struct sink *sink, const char *name, const char *value)
     event.setting.name = sink_string(sink, name);
     event.setting.value = sink_string(sink, value);
     merge_entity(&sink->kinds[EVENT_SETTING], &event);
-}
-
-void sink_format(struct sink *sink, const char *description, kind_set holds)
-{
-    if (holds & KIND_BIT(EVENT_RANGE))
-        holds |= KIND_BIT(EVENT_OPERATOR);
-    kind_set lacks = TIMED_KINDS & ~holds & ~KIND_BIT(EVENT_COUNTER); /* no one misses those in a trace */
-    if (!lacks)
-        return;
-    struct buffer views = {0};
-    for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++)
-        if (lacks & KIND_BIT(kind))
-            buffer_format(&views, "%s%s", views.size ? "," : "", event_types[kind].view);
-    sink_setting(sink, "format.name", description);
-    sink_setting(sink, "format.lacks", buffer_string(&views));
-    buffer_free(&views);
 }
 
 static struct interned_use *use_of(struct sink *sink, enum event_kind kind, enum event_kind target)
@@ -273,8 +159,7 @@ static bool write_operator(struct sink *sink, const struct ev_range *range, stru
     return write_event(sink, EVENT_OPERATOR, &event, err);
 }
 
-static bool write_with_operator(struct sink *sink, enum event_kind kind, const union event *event,
-                                struct error *err)
+bool sink_write(struct sink *sink, enum event_kind kind, const union event *event, struct error *err)
 {
     return write_event(sink, kind, event, err) &&
            (kind != EVENT_RANGE || write_operator(sink, &event->range, err));
@@ -311,11 +196,11 @@ bool sink_event(struct sink *sink, enum event_kind kind, const union event *even
         if (kind == EVENT_RANGE && start + duration > sink->latest_ns)
             sink->latest_ns = start + duration;
         if (is_open) {
-            list_add(&state->held, event);
+            event_list_add(&state->held, event);
             return true;
         }
     }
-    return write_with_operator(sink, kind, event, err);
+    return sink_write(sink, kind, event, err);
 }
 
 static size_t skip_valid_times(const struct kind_state *state, const struct event_batch *batch, size_t number)
@@ -408,150 +293,4 @@ bool sink_batch(struct sink *sink, const struct event_batch *batch, struct error
             return false;
     }
     return true;
-}
-
-static void complete_kernel_names(void *context, union event *event)
-{
-    struct sink *sink = context;
-    struct ev_kernel *kernel = &event->kernel;
-    const char *mangled = dictionary_text(&sink->texts, kernel->mangled_name);
-    if (kernel->name == VALUE_NULL && mangled) {
-        int64_t *known = &sink->demangled[kernel->mangled_name];
-        if (!*known)
-            *known =
-                1 + (name_demangle(mangled, &sink->name) ? sink_text(sink, sink->name.data, sink->name.size)
-                                                         : kernel->mangled_name);
-        kernel->name = *known - 1;
-    }
-    if (kernel->name == VALUE_NULL)
-        kernel->name =
-            kernel->base_name != VALUE_NULL ? kernel->base_name : sink_string(sink, "[unnamed kernel]");
-    const char *name = dictionary_text(&sink->texts, kernel->name);
-    if (kernel->base_name == VALUE_NULL && name) {
-        size_t size;
-        const char *base = name_base(name, &size);
-        kernel->base_name = sink_text(sink, base, size);
-    }
-}
-
-static void add_clock_setting(struct sink *sink, const char *name, int64_t value)
-{
-    char text[24];
-    snprintf(text, sizeof text, "%" PRId64, value);
-    sink_setting(sink, name, value == VALUE_NULL ? NULL : text);
-}
-
-static bool write_losses(struct sink *sink, enum event_kind kind, struct error *err)
-{
-    const struct event_list *losses = &sink->kinds[kind].losses;
-    if (!losses->count)
-        return true;
-    struct segment_writer *writer =
-        segment_writer_new(sink->cache, segment_name(kind, EVENT_DIAGNOSTIC, true), EVENT_DIAGNOSTIC);
-    bool ok = true;
-    for (size_t i = 0; ok && i < losses->count; i++)
-        ok = segment_writer_add(writer, &losses->events[i], err);
-    ok = ok && segment_writer_finish(writer, &sink->texts, err);
-    segment_writer_free(writer);
-    sink->kinds[kind].writer->attached[EVENT_DIAGNOSTIC] = losses->count;
-    return ok;
-}
-
-static bool finish_references(struct sink *sink, enum event_kind kind, struct error *err)
-{
-    struct kind_state *state = &sink->kinds[kind];
-    for (size_t i = 0; i < state->reference_count; i++) {
-        const struct reference *reference = &state->references[i];
-        enum event_kind target = FIELD_TARGET(event_types[kind].fields[reference->field].type);
-        if (reference->cut_count)
-            sink_loss(sink, kind, "over_limit", reference->cut_count,
-                      "%" PRId64 " of the %s had more than %zu %s; only the first are kept",
-                      reference->cut_count, event_types[kind].view, event_kind_max_depth(target),
-                      event_types[target].view);
-    }
-    for (enum event_kind target = 0; state->uses && target < EVENT_KIND_COUNT; target++) {
-        struct segment_writer *writer = state->uses[target].writer;
-        if (writer && !segment_writer_finish(writer, &sink->texts, err))
-            return false;
-        state->writer->attached[target] = writer ? writer->rows : 0;
-    }
-    return true;
-}
-
-static bool finish_kind(struct sink *sink, enum event_kind kind, struct error *err)
-{
-    struct kind_state *state = &sink->kinds[kind];
-    if (state->invalid)
-        sink_loss(sink, kind, "invalid_records", state->invalid,
-                  "%" PRId64 " invalid record%s left out of %s: the times are zero, or end before they start",
-                  state->invalid, state->invalid == 1 ? "" : "s", event_types[kind].view);
-    if (kind == EVENT_SETTING) {
-        add_clock_setting(sink, SETTING_ORIGIN, sink->origin_ns);
-        add_clock_setting(sink, SETTING_END, sink->end_ns);
-    }
-    for (size_t i = 0; kind == EVENT_RANGE && i < state->held.count; i++) {
-        struct ev_range *range = &state->held.events[i].range;
-        range->duration_ns =
-            (sink->end_ns > sink->latest_ns ? sink->end_ns : sink->latest_ns) - range->start_ns;
-        range->unfinished = 1;
-    }
-    if (kind == EVENT_KERNEL) {
-        sink->demangled = memory_zeroed(sink->texts.count, sizeof *sink->demangled);
-        segment_writer_amend_shapes(state->writer, complete_kernel_names, sink);
-    }
-    for (size_t i = 0; i < state->held.count; i++)
-        if (!write_with_operator(sink, kind, &state->held.events[i], err))
-            return false;
-    return finish_references(sink, kind, err) && write_losses(sink, kind, err) &&
-           segment_writer_finish(state->writer, &sink->texts, err);
-}
-
-static void start_kind(struct sink *sink, enum event_kind kind)
-{
-    struct kind_state *state = &sink->kinds[kind];
-    state->writer = segment_writer_new(sink->cache, segment_name(kind, kind, false), kind);
-    state->start_field = event_field_by_type(kind, FIELD_TIME);
-    state->duration_field = event_field_by_type(kind, FIELD_DURATION);
-    state->entity_keys.width = state->writer->field_count[PART_PLACE];
-    for (size_t i = 0; i < event_types[kind].field_count; i++)
-        if (FIELD_IS_REFERENCE(event_types[kind].fields[i].type))
-            state->references[state->reference_count++].field = i;
-}
-
-static void free_kind(struct kind_state *state)
-{
-    segment_writer_free(state->writer);
-    tuple_set_clear(&state->entity_keys);
-    free(state->held.events);
-    free(state->losses.events);
-    for (size_t i = 0; i < state->reference_count; i++)
-        free(state->references[i].numbers);
-    for (enum event_kind target = 0; state->uses && target < EVENT_KIND_COUNT; target++)
-        interned_use_free(&state->uses[target]);
-    free(state->uses);
-}
-
-bool import_kinds(const struct store_options *options, struct cache *cache, kind_set kinds, struct error *err)
-{
-    struct sink sink = {.options = options,
-                        .cache = cache,
-                        .origin_ns = VALUE_NULL,
-                        .end_ns = VALUE_NULL,
-                        .latest_ns = VALUE_NULL};
-    for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++) {
-        sink.trees[kind].kind = kind;
-        if (kinds & KIND_BIT(kind))
-            start_kind(&sink, kind);
-    }
-    bool ok = options->decode(options->input, &sink, err);
-    for (enum event_kind kind = 0; ok && kind < EVENT_KIND_COUNT; kind++)
-        ok = !sink.kinds[kind].writer || finish_kind(&sink, kind, err);
-    for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++) {
-        free_kind(&sink.kinds[kind]);
-        interned_tree_free(&sink.trees[kind]);
-    }
-    dictionary_free(&sink.texts);
-    buffer_free(&sink.name);
-    free(sink.demangled);
-    return ok;
 }
