@@ -3,22 +3,9 @@
 #define GPUAN_IMPORTERS_TABLE_SCAN_H
 
 #include "engine/base/memory.h"
-#include "engine/base/tuple_set.h"
 #include "engine/store/sink.h"
 #include "importers/database.h"
-
-/* Remembers one value for each pair of integers. Starts as all zeros. */
-struct pair_memo {
-    struct tuple_set keys;
-    int64_t *values;
-    size_t capacity;
-};
-
-/* Keeps the first value given for a key. */
-void pair_memo_put(struct pair_memo *memo, int64_t first, int64_t second, int64_t value);
-/* VALUE_NULL for a key that was never put. */
-int64_t pair_memo_get(const struct pair_memo *memo, int64_t first, int64_t second);
-void pair_memo_free(struct pair_memo *memo);
+#include "importers/pair_memo.h"
 
 struct table_reader {
     struct database database;
