@@ -1,4 +1,5 @@
 /* The aggregate functions that gpuan adds to SQL. */
+#include "engine/base/sorted.h"
 #include "engine/sql/frame_table.h"
 #include "engine/table/selection.h"
 
@@ -56,31 +57,17 @@ static void add_sample(sqlite3_context *result, int count, sqlite3_value **argum
     samples->values[samples->count++] = real_encode(number);
 }
 
-static int compare_values(const void *left, const void *right)
-{
-    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-    return (a > b) - (a < b);
-}
-
 /* How many of the sorted samples are at most `value`. */
 static size_t count_up_to(const struct samples *samples, int64_t value)
 {
-    size_t low = 0, high = samples->sorted_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (samples->values[middle] <= value)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return sorted_first_above(samples->values, 0, samples->sorted_count, value);
 }
 
 static void sort_samples(struct samples *samples)
 {
     int64_t *values = samples->values;
     if (samples->count - samples->sorted_count > MAX_INSERTIONS) {
-        qsort(values, samples->count, sizeof *values, compare_values);
+        qsort(values, samples->count, sizeof *values, sorted_compare);
         samples->sorted_count = samples->count;
     }
     for (; samples->sorted_count < samples->count; samples->sorted_count++) {

@@ -1,5 +1,6 @@
 #include "engine/table/enclose_grouped.h"
 
+#include "engine/base/sorted.h"
 #include "engine/table/column_writer.h"
 #include "engine/table/summary.h"
 
@@ -242,12 +243,6 @@ static void add_inner(struct statistics_walk *walk, const struct interval *item,
             merge_all(walk, summaries_at(&walk->of_outlasted, at + 1, walk->width), own);
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-    int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
-    return (left > right) - (left < right);
-}
-
 /* Writes the late results that belong to the batch from `first` into it. Returns how many are now used. */
 static size_t add_late_results(struct statistics_walk *walk, size_t first, size_t used)
 {
@@ -272,7 +267,7 @@ static void finish_results(struct workspace *space, struct statistics_walk *walk
         walk->drafts[i] = column_writer_new(space, summary_type(&walk->summarizers[i]));
     }
     if (walk->late_count)
-        qsort(walk->late, walk->late_count, (width + 1) * sizeof *walk->late, compare_numbers);
+        qsort(walk->late, walk->late_count, (width + 1) * sizeof *walk->late, sorted_compare);
     const int64_t *rows = walk->batch + (width - 1) * BATCH_ROWS;
     for (size_t first = 0; first < walk->result_count; first += BATCH_ROWS) {
         size_t count = batch_size(first, walk->result_count), kept = 0;
@@ -354,15 +349,7 @@ struct keys_walk {
 
 static size_t first_start_after(const struct open_key *open, int64_t time)
 {
-    size_t low = open->first, high = open->last;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (open->starts[middle] > time)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    return sorted_first_above(open->starts, open->first, open->last, time);
 }
 
 static void open_in_key(struct keys_walk *walk, const struct interval *outer, size_t key)

@@ -3,6 +3,7 @@
  * matrix. */
 #include "engine/table/enclose_spread.h"
 
+#include "engine/base/sorted.h"
 #include "engine/table/column_writer.h"
 #include "engine/table/sort.h"
 #include "engine/table/statistics.h"
@@ -76,25 +77,13 @@ static struct sequence read_sequence(const struct intervals *inner, const struct
     return all;
 }
 
-static uint32_t first_above(const int64_t *sorted, uint32_t low, uint32_t high, int64_t time)
-{
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (sorted[middle] > time)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
-}
-
-static void add_stretch(struct enclosed *found, uint32_t first, uint32_t last)
+static void add_stretch(struct enclosed *found, size_t first, size_t last)
 {
     if (first == last)
         return;
     found->stretches = memory_reserve(found->stretches, &found->stretch_capacity, found->stretch_count + 1,
                                       sizeof *found->stretches);
-    found->stretches[found->stretch_count++] = (struct stretch){first, last};
+    found->stretches[found->stretch_count++] = (struct stretch){(uint32_t)first, (uint32_t)last};
 }
 
 /* An inner row that outlasts the outer one breaks the stretch. */
@@ -102,9 +91,9 @@ static void add_stretches(struct enclosed *found, const struct sequence *all, co
 {
     if ((size_t)outer->group >= all->group_count)
         return;
-    uint32_t end = all->group_starts[outer->group + 1];
-    uint32_t first = first_above(all->starts, all->group_starts[outer->group], end, outer->start - 1);
-    uint32_t at = first_above(all->latest_ends, first, end, outer->end);
+    size_t end = all->group_starts[outer->group + 1];
+    size_t first = sorted_first_above(all->starts, all->group_starts[outer->group], end, outer->start - 1);
+    size_t at = sorted_first_above(all->latest_ends, first, end, outer->end);
     for (; at < end && all->starts[at] < outer->end; at++) {
         if (all->ends[at] > outer->end) {
             add_stretch(found, first, at);

@@ -1,14 +1,9 @@
 #include "engine/table/selection.h"
 
+#include "engine/base/sorted.h"
 #include "engine/table/tally.h"
 
 #include <stdlib.h>
-
-static int compare_values(const void *a, const void *b)
-{
-    int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
-    return (left > right) - (left < right);
-}
 
 /* Moves the values below `pivot` to the front, without a branch to mispredict, and counts them. */
 static size_t partition_below(int64_t *values, size_t count, int64_t pivot, bool or_equal)
@@ -27,7 +22,7 @@ void select_rank(int64_t *values, size_t count, size_t rank)
 {
     for (unsigned rounds = 0; count > 1; rounds++) {
         if (rounds == 64) { /* the pivots keep failing */
-            qsort(values, count, sizeof *values, compare_values);
+            qsort(values, count, sizeof *values, sorted_compare);
             return;
         }
         int64_t a = values[count / 4], b = values[count / 2], c = values[count - 1 - count / 4];
