@@ -21,7 +21,7 @@ struct key_pairs {
 };
 
 /* `keys` groups the outer rows. `classes` groups the inner ones, and none spans two groups of intervals.
- * The last arguments and the result are those of enclose_all. */
+ * `keep_unenclosed` and the result are those of enclose_all, but it also gives up past `limit` rows. */
 bool enclose_keys(struct workspace *space, const struct intervals *inner, const struct grouping *classes,
                   const struct intervals *outer, const struct grouping *keys, bool keep_unenclosed,
                   size_t limit, struct key_pairs *out);
