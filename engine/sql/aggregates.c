@@ -103,8 +103,8 @@ static void window_percentile(sqlite3_context *result)
     sort_samples(samples);
     double position = samples->fraction * (double)(samples->count - 1);
     size_t rank = (size_t)position, next = rank + (rank + 1 < samples->count);
-    int64_t neighbours[] = {samples->values[rank], samples->values[next]};
-    sqlite3_result_double(result, select_percentile(TYPE_REAL, neighbours, 2, position - (double)rank));
+    sqlite3_result_double(result, interpolate(TYPE_REAL, samples->values[rank], samples->values[next],
+                                              position - (double)rank));
 }
 
 static void finish_percentile(sqlite3_context *result)

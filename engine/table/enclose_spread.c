@@ -11,8 +11,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-__extension__ typedef unsigned __int128 wide_total;
-
 /* The inner rows by group and time. */
 struct sequence {
     size_t count;
@@ -33,8 +31,8 @@ struct key {
     int64_t number;
     size_t first_stretch, last_stretch;
     uint64_t inner_rows, outer_rows, count;
-    wide_total sum, squares; /* `squares` may wrap around */
-    uint64_t rank, found;    /* of find_ranks */
+    wrapping_sum sum, squares; /* `squares` may wrap around */
+    uint64_t rank, found;      /* of find_ranks */
     uint64_t min, max, lower_middle, upper_middle;
 };
 
@@ -139,10 +137,10 @@ static int by_first(const void *left, const void *right)
 static void add_up(struct enclosed *found, const struct sequence *all)
 {
     struct running {
-        wide_total sum, squares;
+        wrapping_sum sum, squares;
     } *before = memory_zeroed(all->count + 1, sizeof *before);
     for (size_t at = 0; at < all->count; at++) {
-        wide_total value = all->values[at];
+        wrapping_sum value = all->values[at];
         before[at + 1] = (struct running){before[at].sum + value, before[at].squares + value * value};
     }
     for (size_t k = 0; k < found->key_count; k++) {
@@ -229,7 +227,7 @@ static int64_t deviation_of(const struct key *key)
     double width = (double)(key->max - key->min), count = (double)key->count;
     if (width * width * count >= 0x1p127)
         return VALUE_NULL;
-    wide_total centre = key->sum / key->count;
+    wrapping_sum centre = key->sum / key->count;
     double rest = (double)(key->sum % key->count);
     double squares = (double)(key->squares - 2 * centre * key->sum + centre * centre * key->count);
     return real_encode(key->count > 1 ? sqrt((squares - rest * rest / count) / (count - 1)) : 0);
@@ -244,7 +242,7 @@ static void write_key(struct column_writer *const *writers, const struct key *ke
         [SPREAD_INNER_ROWS] = (int64_t)key->inner_rows,
         [SPREAD_OUTER_ROWS] = (int64_t)key->outer_rows,
         [SPREAD_COUNT] = (int64_t)key->count,
-        [SPREAD_TOTAL] = total > INT64_MAX || total < -INT64_MAX ? VALUE_NULL : (int64_t)total,
+        [SPREAD_TOTAL] = wide_sum_value(total),
         [SPREAD_MIN] = (int64_t)(key->min + (uint64_t)least),
         [SPREAD_MAX] = (int64_t)(key->max + (uint64_t)least),
         [SPREAD_MEAN] = real_encode((double)total / (double)key->count),

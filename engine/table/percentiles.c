@@ -41,14 +41,6 @@ struct finder {
     int64_t *results;
 };
 
-static void run_pass(struct finder *finder, void (*refine)(const void *, struct batch *),
-                     void (*visit)(void *, const struct batch *, size_t), size_t parts)
-{
-    const struct grouped_values *input = finder->input;
-    const struct column *columns[] = {input->groups, input->values, input->weights};
-    scan_in_parts(&(struct scan){columns, input->weights ? 3 : 2, refine, visit, finder}, parts);
-}
-
 /* The rank of the lower value, and how far the percentile lies towards the next. */
 static uint64_t wanted_rank(const struct finder *finder, size_t group, double *share)
 {
@@ -157,7 +149,7 @@ static bool narrow_all(struct finder *finder)
     finder->counts = pool_zeroed(&pool, parts, sizeof *finder->counts);
     for (size_t p = 0; p < parts; p++)
         finder->counts[p] = pool_zeroed(&pool, buckets, sizeof(uint64_t));
-    run_pass(finder, NULL, count_batch, parts);
+    grouped_values_scan(finder->input, NULL, count_batch, finder, parts);
     for (size_t p = 1; p < parts; p++)
         for (size_t i = 0; i < buckets; i++)
             finder->counts[0][i] += finder->counts[p][i];
@@ -259,7 +251,7 @@ static void finish_round(struct finder *finder, struct column_writer *out)
             memcpy(finder->values + finder->searches[g].at, (int64_t[]){INT64_MIN, INT64_MAX},
                    2 * sizeof(int64_t));
     if (room)
-        run_pass(finder, keep_candidates, collect_batch, 1);
+        grouped_values_scan(finder->input, keep_candidates, collect_batch, finder, 1);
     if (room > FEW_ROWS)
         threads_run(tasks, conclude_some, finder);
     for (size_t task = 0; room <= FEW_ROWS && task < tasks; task++)

@@ -9,12 +9,15 @@ struct batch {
     int64_t (*values)[BATCH_ROWS]; /* for each column */
 };
 
+/* Sees each batch first, on any thread. It may change the values, and lower the count. */
+typedef void batch_refiner(const void *context, struct batch *batch);
+typedef void batch_visitor(void *context, const struct batch *batch, size_t part);
+
 struct scan {
     const struct column *const *columns; /* one or more, ready, and of one length */
     size_t width;
-    /* If set, sees each batch first, on any thread. It may change the values, and lower the count. */
-    void (*refine)(const void *context, struct batch *batch);
-    void (*visit)(void *context, const struct batch *batch, size_t part);
+    batch_refiner *refine; /* or NULL */
+    batch_visitor *visit;
     void *context;
 };
 

@@ -23,16 +23,11 @@ bool statistics_accepts_weights(const struct column *weights)
     return accepts;
 }
 
-static bool fits(wide_sum value)
-{
-    return value <= INT64_MAX && value >= -INT64_MAX;
-}
-
 static enum value_type result_type(const struct grouped_values *input, const struct tally *tally,
                                    enum statistic statistic)
 {
     for (size_t g = 0; statistic == STAT_SUM && tally->sum && g < input->group_count; g++)
-        if (!fits(tally->sum[g]))
+        if (wide_sum_value(tally->sum[g]) == VALUE_NULL)
             return TYPE_REAL;
     return statistic == STAT_COUNT ? TYPE_INT : statistic >= STAT_MEAN ? TYPE_REAL : input->values->type;
 }
@@ -59,7 +54,7 @@ static int64_t answer(const struct tally *tally, enum statistic statistic, enum 
     case STAT_STDDEV:
         return real_encode(count > 1 ? sqrt(tally->squares[group] / (double)(count - 1)) : 0);
     default:
-        return fits(count) ? (int64_t)count : VALUE_NULL;
+        return wide_sum_value(count);
     }
 }
 
@@ -127,7 +122,7 @@ static void add_to_totals(void *context, const struct batch *batch, size_t part)
     for (size_t i = 0; i < batch->count; i++) {
         int64_t value = batch->values[VALUES][i];
         wide_sum total = running->totals[batch->values[GROUPS][i]] += value == VALUE_NULL ? 0 : value;
-        column_writer_add(running->result, fits(total) ? (int64_t)total : VALUE_NULL);
+        column_writer_add(running->result, wide_sum_value(total));
     }
 }
 

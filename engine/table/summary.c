@@ -90,7 +90,7 @@ int64_t summary_result(const struct summarizer *summarizer, const struct summary
     case STAT_SUM:
         if (is_real)
             return real_encode((double)summary->real);
-        return summary->sum > INT64_MAX || summary->sum < -INT64_MAX ? VALUE_NULL : (int64_t)summary->sum;
+        return wide_sum_value(summary->sum);
     case STAT_MIN:
     case STAT_MAX:
         return summary->extreme;

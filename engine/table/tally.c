@@ -2,10 +2,6 @@
  * order, and are made in row order. */
 #include "engine/table/tally.h"
 
-#include "engine/table/scan.h"
-
-__extension__ typedef unsigned __int128 wrapping_sum;
-
 struct part {
     struct tally tally;
     wrapping_sum *raw_squares; /* of the values themselves */
@@ -23,14 +19,17 @@ static void drop_nulls(const void *context, struct batch *batch)
     batch_keep_known(batch, input->weights ? 3 : 2, VALUES);
 }
 
-static void run_pass(struct counting *counting, void (*visit)(void *, const struct batch *, size_t),
-                     size_t parts)
+void grouped_values_scan(const struct grouped_values *input, batch_refiner *refine, batch_visitor *visit,
+                         void *context, size_t parts)
+{
+    const struct column *columns[] = {input->groups, input->values, input->weights};
+    scan_in_parts(&(struct scan){columns, input->weights ? 3 : 2, refine, visit, context}, parts);
+}
+
+static void run_pass(struct counting *counting, batch_visitor *visit, size_t parts)
 {
     const struct grouped_values *input = counting->input;
-    const struct column *columns[] = {input->groups, input->values, input->weights};
-    scan_in_parts(&(struct scan){columns, input->weights ? 3 : 2,
-                                 input->values->has_no_nulls ? NULL : drop_nulls, visit, counting},
-                  parts);
+    grouped_values_scan(input, input->values->has_no_nulls ? NULL : drop_nulls, visit, counting, parts);
 }
 
 /* Inlined, so that its tests fold away where the caller has made them. */
@@ -72,8 +71,7 @@ static void add_batch(void *context, const struct batch *batch, size_t number)
 static int64_t *filled(struct pool *pool, size_t count, int64_t value)
 {
     int64_t *values = pool_zeroed(pool, count, sizeof *values);
-    for (size_t i = 0; i < count; i++)
-        values[i] = value;
+    fill_values(values, count, value);
     return values;
 }
 

@@ -2,9 +2,16 @@
 #ifndef GPUAN_TABLE_TALLY_H
 #define GPUAN_TABLE_TALLY_H
 
-#include "engine/table/column.h"
+#include "engine/table/scan.h"
 
 __extension__ typedef __int128 wide_sum;
+__extension__ typedef unsigned __int128 wrapping_sum;
+
+/* NULL if it does not fit. */
+static inline int64_t wide_sum_value(wide_sum sum)
+{
+    return sum <= INT64_MAX && sum >= -INT64_MAX ? (int64_t)sum : VALUE_NULL;
+}
 
 /* Ready columns of one length. Rows whose value is NULL are left out. */
 struct grouped_values {
@@ -15,6 +22,10 @@ struct grouped_values {
 
 /* Their order in a scan. */
 enum { GROUPS, VALUES, WEIGHTS };
+
+/* As scan_in_parts, over those columns. */
+void grouped_values_scan(const struct grouped_values *input, batch_refiner *refine, batch_visitor *visit,
+                         void *context, size_t parts);
 
 enum tally_need { NEED_SUM = 1, NEED_MIN = 2, NEED_MAX = 4, NEED_SQUARES = 8 };
 

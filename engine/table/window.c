@@ -80,8 +80,9 @@ static int64_t current_percentile(const struct slider *slider, double fraction)
         return VALUE_NULL;
     double position = fraction * (double)(slider->held - 1);
     size_t rank = (size_t)position;
-    int64_t pair[] = {value_at_rank(slider, rank), value_at_rank(slider, rank + (rank + 1 < slider->held))};
-    return real_encode(select_percentile(slider->summarizer.type, pair, 2, position - (double)rank));
+    int64_t lower = value_at_rank(slider, rank),
+            upper = value_at_rank(slider, rank + (rank + 1 < slider->held));
+    return real_encode(interpolate(slider->summarizer.type, lower, upper, position - (double)rank));
 }
 
 static int64_t current_summary(const struct slider *slider)
