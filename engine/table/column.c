@@ -289,12 +289,6 @@ int64_t *column_values(struct pool *pool, const struct column *column)
     return values;
 }
 
-struct known_rows {
-    struct workspace *space;
-    size_t rows;
-    struct column_writer *writer; /* NULL while every row so far is known */
-};
-
 static void number_known(const void *context, struct batch *batch)
 {
     (void)context;
@@ -310,21 +304,44 @@ static void number_known(const void *context, struct batch *batch)
 
 static void write_known(void *context, const struct batch *batch, size_t part)
 {
-    struct known_rows *known = context;
-    if (!known->writer && batch->count < batch_size(batch->first, known->rows)) {
-        known->writer = column_writer_new(known->space, TYPE_INT);
-        for (size_t row = 0; row < batch->first; row++)
-            column_writer_add(known->writer, (int64_t)row);
-    }
-    if (known->writer)
-        write_batch(known->writer, batch, part);
+    (void)part;
+    struct order_writer *known = context;
+    if (!known->moved && known->unmoved == batch->first && batch->count == BATCH_ROWS)
+        known->unmoved += BATCH_ROWS; /* spares reading them */
+    else
+        order_writer_add(known, batch->values[0], batch->count);
 }
 
 struct column *column_known_rows(struct workspace *space, const struct column *column)
 {
     if (column->has_no_nulls || column->low > column->high)
         return column_sequence(space, column->has_no_nulls ? column->rows : 0);
-    struct known_rows known = {space, column->rows, NULL};
+    struct order_writer known = {.space = space};
     scan_in_order(&(struct scan){&column, 1, number_known, write_known, &known});
-    return known.writer ? column_writer_finish(known.writer) : column_sequence(space, column->rows);
+    return order_writer_finish(&known);
+}
+
+bool column_is_row_number(const struct column *column)
+{
+    if (column->form == FORM_SEQUENCE)
+        return true;
+    int64_t values[BATCH_ROWS];
+    bool is_own = column->type == TYPE_INT;
+    for (size_t first = 0; is_own && first < column->rows; first += BATCH_ROWS) {
+        size_t count = batch_size(first, column->rows);
+        column_read(column, first, count, values);
+        for (size_t i = 0; i < count; i++)
+            is_own &= values[i] == (int64_t)(first + i);
+    }
+    return is_own;
+}
+
+size_t column_longest_text(const struct column *column)
+{
+    const struct dictionary *texts = column->space->texts;
+    size_t longest = 0;
+    for (int64_t id = column->low < 0 ? 0 : column->low; id <= column->high && (size_t)id < texts->count;
+         id++)
+        longest = texts->entries[id].size > longest ? texts->entries[id].size : longest;
+    return longest;
 }

@@ -156,6 +156,10 @@ struct column *column_materialize(struct workspace *space, const struct column *
 int64_t *column_values(struct pool *pool, const struct column *column);
 /* The numbers of the rows that are not NULL. */
 struct column *column_known_rows(struct workspace *space, const struct column *column);
+/* Whether each row holds its own number, as ids do. */
+bool column_is_row_number(const struct column *column);
+/* No text of a text column has more bytes. */
+size_t column_longest_text(const struct column *column);
 
 /* Whether every row is known to be the same. */
 static inline bool column_is_constant(const struct column *column)

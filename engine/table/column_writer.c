@@ -71,3 +71,25 @@ struct column *column_writer_finish(struct column_writer *writer)
     free(writer);
     return column;
 }
+
+void order_writer_add(struct order_writer *writer, const int64_t *rows, size_t count)
+{
+    size_t same = 0;
+    while (!writer->moved && same < count && (size_t)rows[same] == writer->unmoved + same)
+        same++;
+    writer->unmoved += same;
+    if (same == count)
+        return;
+    if (!writer->moved) {
+        writer->moved = column_writer_new(writer->space, TYPE_INT);
+        for (size_t row = 0; row < writer->unmoved; row++)
+            column_writer_add(writer->moved, (int64_t)row);
+    }
+    column_writer_add_all(writer->moved, rows + same, count - same);
+}
+
+struct column *order_writer_finish(struct order_writer *writer)
+{
+    return writer->moved ? column_writer_finish(writer->moved)
+                         : column_sequence(writer->space, writer->unmoved);
+}

@@ -31,4 +31,14 @@ static inline void column_writer_add(struct column_writer *writer, int64_t value
         column_writer_flush(writer);
 }
 
+/* Gathers row numbers, and stores nothing while they come as 0, 1, 2, ... Set `space`; zero the rest. */
+struct order_writer {
+    struct workspace *space;
+    size_t unmoved;
+    struct column_writer *moved;
+};
+
+void order_writer_add(struct order_writer *writer, const int64_t *rows, size_t count);
+struct column *order_writer_finish(struct order_writer *writer);
+
 #endif

@@ -269,22 +269,6 @@ void group_both(struct workspace *space, const struct keys *left, const struct k
     number_both(space, left, right, left_groups, right_groups, NULL);
 }
 
-/* Whether each row holds its own number, as ids do. */
-static bool is_row_number(const struct column *key)
-{
-    if (key->form == FORM_SEQUENCE)
-        return true;
-    int64_t values[BATCH_ROWS];
-    bool is_own = key->type == TYPE_INT;
-    for (size_t first = 0; is_own && first < key->rows; first += BATCH_ROWS) {
-        size_t count = batch_size(first, key->rows);
-        column_read(key, first, count, values);
-        for (size_t i = 0; i < count; i++)
-            is_own &= values[i] == (int64_t)(first + i);
-    }
-    return is_own;
-}
-
 /* For each id, the first row that has it. NULL unless the ids are from 0 to `limit`. */
 static struct column *first_rows_by_id(struct workspace *space, const struct column *ids, size_t limit)
 {
@@ -306,7 +290,7 @@ static struct column *first_rows_by_id(struct workspace *space, const struct col
 
 struct column *group_match(struct workspace *space, const struct keys *left, const struct keys *right)
 {
-    if (right->count == 1 && is_row_number(right->columns[0]))
+    if (right->count == 1 && column_is_row_number(right->columns[0]))
         return column_lookup(space, left->columns[0], column_sequence(space, right->rows));
     size_t most_ids = left->rows < MAX_ROWS / 2 ? 2 * left->rows : left->rows;
     struct column *by_id = right->count == 1 ? first_rows_by_id(space, right->columns[0], most_ids) : NULL;

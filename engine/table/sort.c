@@ -4,6 +4,7 @@
 #include "engine/table/sort.h"
 
 #include "engine/base/threads.h"
+#include "engine/table/column_writer.h"
 #include "engine/table/sort_merge.h"
 
 #include <stdlib.h>

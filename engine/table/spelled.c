@@ -171,16 +171,6 @@ struct column *spelled_lookup(struct workspace *space, struct column *rows, cons
     return spelled_new(space, target->spelling, column_lookup(space, rows, target->codes));
 }
 
-size_t column_longest_text(const struct column *column)
-{
-    const struct dictionary *texts = column->space->texts;
-    size_t longest = 0;
-    for (int64_t id = column->low < 0 ? 0 : column->low; id <= column->high && (size_t)id < texts->count;
-         id++)
-        longest = texts->entries[id].size > longest ? texts->entries[id].size : longest;
-    return longest;
-}
-
 static struct spelling *spelling_new(struct workspace *space, const struct column *values, const char *mark)
 {
     struct spelling *spelling = pool_zeroed(&space->pool, 1, sizeof *spelling);

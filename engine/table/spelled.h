@@ -39,9 +39,6 @@ const struct spelled *spelled_of(const struct column *column);
 /* For column_lookup. */
 struct column *spelled_lookup(struct workspace *space, struct column *rows, const struct spelled *target);
 
-/* No text of a ready text column has more bytes. */
-size_t column_longest_text(const struct column *column);
-
 /* Spells texts on one thread, and reuses what each shares with the one before. Starts as all zeros but for
  * `spelling`. */
 struct speller {

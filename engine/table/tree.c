@@ -73,21 +73,6 @@ static uint32_t find_repeated_id(struct workspace *space, struct column *ids)
     return TREE_NO_ROW;
 }
 
-static bool are_row_numbers(const struct column *ids)
-{
-    if (ids->type != TYPE_INT)
-        return false;
-    int64_t batch[BATCH_ROWS];
-    for (size_t first = 0; first < ids->rows; first += BATCH_ROWS) {
-        size_t count = batch_size(first, ids->rows);
-        column_read(ids, first, count, batch);
-        for (size_t i = 0; i < count; i++)
-            if (batch[i] != (int64_t)(first + i))
-                return false;
-    }
-    return true;
-}
-
 /* False, with `row`, if an id repeats. */
 static bool find_parents(struct pool *pool, struct column *ids, struct column *parent_ids, struct tree *tree,
                          size_t *row)
@@ -95,7 +80,7 @@ static bool find_parents(struct pool *pool, struct column *ids, struct column *p
     size_t rows = ids->rows;
     struct workspace scratch = {.texts = ids->space->texts};
     const struct column *parents = parent_ids;
-    if (parent_ids->type != TYPE_INT || !are_row_numbers(ids)) { /* a view's ids need no matching */
+    if (parent_ids->type != TYPE_INT || !column_is_row_number(ids)) { /* a view's ids need no matching */
         *row = find_repeated_id(&scratch, ids);
         if (*row != TREE_NO_ROW) {
             pool_clear(&scratch.pool);
