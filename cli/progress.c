@@ -2,18 +2,18 @@
 
 #include "cli/console.h"
 #include "engine/base/activity.h"
+#include "engine/base/background.h"
 #include "engine/io/whole_file.h"
 #include "engine/output/safe_text.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { DELAY_SECONDS = 1, TICK_NS = 100000000, STACK_BYTES = 256 << 10 };
+enum { DELAY_SECONDS = 1, TICK_NS = 100000000 };
 enum { TEXT_BYTES = 400, WORDS_BYTES = TEXT_BYTES + 20, ESCAPE_BYTES = 8 /* more than any byte becomes */ };
 
 static atomic_bool is_silent, is_shown, has_ticker;
@@ -158,18 +158,8 @@ static bool start_ticker(void)
     if (has_ticker || is_silent)
         return has_ticker;
     if (isatty(STDERR_FILENO)) {
-        sigset_t all, before;
-        pthread_attr_t attributes;
-        pthread_t thread;
-        sigfillset(&all);
-        pthread_attr_init(&attributes);
-        pthread_attr_setstacksize(&attributes, STACK_BYTES);
-        pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
         pthread_atfork(NULL, NULL, leave_to_parent);
-        pthread_sigmask(SIG_BLOCK, &all, &before);
-        has_ticker = pthread_create(&thread, &attributes, tick, NULL) == 0;
-        pthread_sigmask(SIG_SETMASK, &before, NULL);
-        pthread_attr_destroy(&attributes);
+        has_ticker = background_start(tick);
     }
     if (has_ticker)
         write_all_watch(watch_write);

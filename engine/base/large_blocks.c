@@ -1,6 +1,8 @@
 #include "engine/base/large_blocks.h"
 
+#include "engine/base/background.h"
 #include "engine/base/memory_bound.h"
+#include "engine/base/temporary_names.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,7 +10,6 @@
 #include <linux/magic.h>
 #include <pthread.h>
 #include <search.h>
-#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,7 +18,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-enum { WATCH_MICROSECONDS = 4000, WATCHER_STACK_BYTES = 256 << 10, LEAST_DROPPED_BYTES = 16 << 20 };
+enum { WATCH_MICROSECONDS = 4000, LEAST_DROPPED_BYTES = 16 << 20 };
 
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static void *list; /* a search tree */
@@ -81,22 +82,6 @@ static void *watch_resident_size(void *unused)
     return unused;
 }
 
-/* Signals are for the other threads. */
-static void start_watching(void)
-{
-    sigset_t all, before;
-    pthread_attr_t attributes;
-    pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_attr_init(&attributes);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setstacksize(&attributes, WATCHER_STACK_BYTES);
-    is_watched = pthread_create(&thread, &attributes, watch_resident_size, NULL) == 0;
-    pthread_attr_destroy(&attributes);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
 /* A child has no copy of spilled blocks. It must die rather than change its parent's. */
 static void enter_child(void)
 {
@@ -121,7 +106,7 @@ bool large_blocks_add(struct large_block block)
     lock();
     bool is_added = tsearch(entry, &list, compare_starts) != NULL;
     if (block.is_spilled && !is_watched)
-        start_watching();
+        is_watched = background_start(watch_resident_size);
     unlock();
     if (!is_added)
         free(entry);
@@ -154,7 +139,7 @@ static int open_unnamed(const char *folder)
     if (fd >= 0 || (errno != EOPNOTSUPP && errno != EISDIR))
         return fd;
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/.gpuan-draft-XXXXXX", folder);
+    snprintf(path, sizeof path, "%s/" TEMPORARY_PREFIX "XXXXXX", folder);
     fd = mkostemp(path, O_CLOEXEC);
     if (fd >= 0)
         unlink(path);
@@ -177,8 +162,7 @@ static int map_in(const char *folder, size_t bytes, void **start)
 
 void *large_blocks_map(size_t bytes, struct error *err)
 {
-    const char *chosen = getenv("TMPDIR"), *usual = chosen && *chosen == '/' ? chosen : "/tmp";
-    const char *folder = is_in_memory(usual) ? "/var/tmp" : usual;
+    const char *folder = is_in_memory(temporary_folder()) ? "/var/tmp" : temporary_folder();
     void *start = NULL;
     int cause = is_in_memory(folder) ? ENOTBLK : map_in(folder, bytes, &start);
     if (!cause) {

@@ -1,14 +1,13 @@
 #include "engine/io/temporary.h"
 
 #include "engine/base/memory.h"
+#include "engine/base/temporary_names.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#define NAME_PREFIX ".gpuan-draft-"
 
 enum { MAX_NAMED = 256, NAMING_TRIES = 100 };
 
@@ -48,7 +47,7 @@ static bool open_unnamed(struct temporary *file)
 
 static bool open_named(struct temporary *file)
 {
-    file->path = memory_format("%s" NAME_PREFIX "XXXXXX", file->folder);
+    file->path = memory_format("%s" TEMPORARY_PREFIX "XXXXXX", file->folder);
     const char *volatile *place = place_of(NULL);
     file->fd = place ? mkostemp(file->path, O_CLOEXEC) : -1;
     if (file->fd < 0)
@@ -60,9 +59,8 @@ static bool open_named(struct temporary *file)
 
 struct temporary *temporary_create(const char *folder)
 {
-    const char *chosen = getenv("TMPDIR"), *usual = chosen && *chosen == '/' ? chosen : "/tmp";
     struct temporary *file = memory_zeroed(1, sizeof *file);
-    file->folder = folder ? memory_string(folder) : memory_format("%s/", usual);
+    file->folder = folder ? memory_string(folder) : memory_format("%s/", temporary_folder());
     if (open_unnamed(file) || open_named(file))
         return file;
     temporary_close(file);
@@ -79,7 +77,7 @@ bool temporary_name(struct temporary *file)
     static unsigned serial;
     const char *volatile *place = place_of(NULL);
     for (int tries = 0; place && !file->is_named && tries < NAMING_TRIES; tries++) {
-        char *name = memory_format("%s" NAME_PREFIX "%d-%u", file->folder, getpid(), serial++);
+        char *name = memory_format("%s" TEMPORARY_PREFIX "%d-%u", file->folder, getpid(), serial++);
         if (link_at(file, name)) {
             free(file->path);
             *place = file->path = name;
