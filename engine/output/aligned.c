@@ -89,13 +89,7 @@ static const char *add_line(struct printer *printer, const char *cells, bool is_
             field.limit = aligned->layout.columns[i].limit;
             field.neighbours = NULL;
         }
-        if (!field.is_hidden) {
-            buffer_text(out, field.before);
-            size_t start = out->size;
-            buffer_text(out, cells);
-            printer_fit(out, start, &field);
-        }
-        buffer_text(out, field.after);
+        printer_add_held(out, &field, cells);
     }
     printer_end_trimmed_line(out);
     return cells;

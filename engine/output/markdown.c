@@ -90,13 +90,8 @@ static void begin(struct printer *printer)
 static const char *add_line(struct printer *printer, const char *cells)
 {
     const struct markdown *markdown = printer->state;
-    for (size_t i = 0; i < printer->count; i++, cells += strlen(cells) + 1) {
-        buffer_text(&printer->out, markdown->fields[i].before);
-        size_t start = printer->out.size;
-        buffer_text(&printer->out, cells);
-        printer_fit(&printer->out, start, &markdown->fields[i]);
-        buffer_text(&printer->out, markdown->fields[i].after);
-    }
+    for (size_t i = 0; i < printer->count; i++, cells += strlen(cells) + 1)
+        printer_add_held(&printer->out, &markdown->fields[i], cells);
     return cells;
 }
 

@@ -187,7 +187,8 @@ struct field *printer_new_fields(struct printer *printer)
     return pool_zeroed(&printer->pool, printer->count, sizeof(struct field));
 }
 
-void printer_fit(struct buffer *out, size_t start, const struct field *field)
+/* Clips and pads the escaped text that runs from `start` to the end of `out`. */
+static void fit(struct buffer *out, size_t start, const struct field *field)
 {
     size_t width = text_width(buffer_string(out) + start, out->size - start);
     if (field->limit && width > field->limit) {
@@ -208,6 +209,17 @@ void printer_fit(struct buffer *out, size_t start, const struct field *field)
         memmove(out->data + start + padding, out->data + start, size);
         memset(out->data + start, ' ', padding);
     }
+}
+
+void printer_add_held(struct buffer *out, const struct field *field, const char *escaped)
+{
+    buffer_text(out, field->before);
+    if (!field->is_hidden) {
+        size_t start = out->size;
+        buffer_text(out, escaped);
+        fit(out, start, field);
+    }
+    buffer_text(out, field->after);
 }
 
 void printer_end_trimmed_line(struct buffer *out)
@@ -251,7 +263,7 @@ void printer_add_field(struct printer *printer, struct buffer *out, size_t colum
         if (out->size == start)
             add_short_text(out, field->unknown);
         if (field->width || field->limit)
-            printer_fit(out, start, field);
+            fit(out, start, field);
     }
     add_short_text(out, field->after);
 }

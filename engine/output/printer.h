@@ -74,8 +74,8 @@ void printer_measure(struct printer *printer, struct buffer *scratch, size_t col
 
 /* For formats: zeroed fields, one for each column. */
 struct field *printer_new_fields(struct printer *printer);
-/* For formats: clips and pads the escaped text that runs from `start` to the end of `out`. */
-void printer_fit(struct buffer *out, size_t start, const struct field *field);
+/* For formats: adds a cell that was held back as text. The field has a `before` and an `after`. */
+void printer_add_held(struct buffer *out, const struct field *field, const char *escaped);
 /* For formats: drops the spaces at the end of `out`, and adds a newline. */
 void printer_end_trimmed_line(struct buffer *out);
 /* For formats: adds a cell to `out`, as a number in its unit, as escaped text, or as nothing. */
