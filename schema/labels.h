@@ -37,8 +37,8 @@
 /* 11 to 13 are unified-memory migrations: to the device, to the host, and between devices. */
 const char *label_copy_direction(int64_t number);
 /* Counts from 0 for pageable memory, as Nsight Systems does: CUPTI's number less one. */
-enum { MEMORY_KIND_COUNT = 7 };
 const char *label_memory_kind(int64_t number);
+enum { MEMORY_KIND_COUNT = 7 };
 const char *label_sync_type(int64_t number);
 const char *label_stream_type(int64_t number);
 const char *label_migration_cause(int64_t number);

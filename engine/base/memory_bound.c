@@ -1,5 +1,7 @@
 #include "engine/base/memory_bound.h"
 
+#include "engine/base/text.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <stdint.h>
@@ -46,7 +48,7 @@ static void lower_to_control_groups(void)
         char *version_1 = strstr(line, ":memory:");
         if (version_1)
             lower_to_groups("/sys/fs/cgroup/memory", version_1 + strlen(":memory:"), "memory.limit_in_bytes");
-        else if (strncmp(line, "0::", 3) == 0)
+        else if (starts_with(line, "0::"))
             lower_to_groups("/sys/fs/cgroup", line + 3, "memory.max");
     }
 }

@@ -96,7 +96,7 @@ end
 ---@param new gpuan.Estimate
 ---@param measure gpuan.Measure
 ---@return boolean? differ nil for one run a side
-local function runs_differ(base, new, measure)
+function changes.runs_differ(base, new, measure)
   local differ = student.differ(base, new)
   if differ ~= false or not measure.limit then
     return differ
@@ -106,8 +106,6 @@ local function runs_differ(base, new, measure)
   end
   return lies_above(new, base) or lies_above(base, new)
 end
-
-changes.runs_differ = runs_differ
 
 ---@class gpuan.Spread the events of one capture
 ---@field count integer
@@ -181,7 +179,7 @@ function changes.judge(all, amount, measure)
     rows = test_single_captures(all, measure)
   else
     rows = estimates.derive(all.rows, "is_real", "judged1", "judged2", function(base, new)
-      return runs_differ(base, new, measure)
+      return changes.runs_differ(base, new, measure)
     end)
   end
   local parameters = { noise = measure.noise, is_unscaled = amount.kind == "unscaled" and 1 or 0 }
@@ -200,7 +198,7 @@ function changes.whole(all, measure)
   end
   local base, new = student.estimate(sums[1]), student.estimate(sums[2])
   whole.change = whole.base ~= 0 and (new.mean - base.mean) / math.abs(whole.base) or nil
-  whole.is_real = runs_differ(base, new, measure)
+  whole.is_real = changes.runs_differ(base, new, measure)
   if whole.is_real == nil then
     whole.is_real = math.abs(whole.change or 0) > measure.noise
   end

@@ -22,7 +22,7 @@ local known = {}
 
 ---@param degrees integer 1 or more
 ---@return number t such that P(|T| < t) = 0.95
-local function critical_value(degrees)
+function student.critical_value(degrees)
   if degrees > MOST_BY_SERIES then -- the expansion about the normal value is good to 6 digits here
     local z = NORMAL
     return z + (z ^ 3 + z) / (4 * degrees) + (5 * z ^ 5 + 16 * z ^ 3 + 3 * z) / (96 * degrees ^ 2)
@@ -39,8 +39,6 @@ local function critical_value(degrees)
   known[degrees] = known[degrees] or high
   return known[degrees]
 end
-
-student.critical_value = critical_value
 
 ---@class gpuan.Estimate
 ---@field count integer
@@ -67,7 +65,7 @@ function student.estimate(values)
     squares = squares + (value - estimate.mean) ^ 2
   end
   estimate.deviation = math.sqrt(squares / (count - 1))
-  estimate.interval = critical_value(count - 1) * estimate.deviation / math.sqrt(count)
+  estimate.interval = student.critical_value(count - 1) * estimate.deviation / math.sqrt(count)
   return estimate
 end
 
@@ -82,7 +80,7 @@ local function joint_margin(first, second, a, b)
   if a.deviation and b.deviation and first + second > 0 then
     degrees = (first + second) ^ 2 / (first ^ 2 / (a.count - 1) + second ^ 2 / (b.count - 1))
   end
-  return critical_value(math.max(1, math.floor(degrees + 1e-9))) * math.sqrt(first + second)
+  return student.critical_value(math.max(1, math.floor(degrees + 1e-9))) * math.sqrt(first + second)
 end
 
 ---Welch's test. A single value is taken to vary as the other side does.

@@ -1,4 +1,5 @@
 #include "engine/base/nearest.h"
+#include "engine/base/text.h"
 #include "engine/sql/frame_table.h"
 
 #include <stdlib.h>
@@ -142,9 +143,9 @@ static const char *skip_blanks(const char *sql)
 {
     for (;;) {
         sql += strspn(sql, " \t\r\n\f;");
-        if (strncmp(sql, "--", 2) == 0)
+        if (starts_with(sql, "--"))
             sql += strcspn(sql, "\n");
-        else if (strncmp(sql, "/*", 2) == 0)
+        else if (starts_with(sql, "/*"))
             sql = strstr(sql + 2, "*/") ? strstr(sql + 2, "*/") + 2 : sql + strlen(sql);
         else
             return sql;

@@ -2,19 +2,13 @@
  * earlier range. This adds `AND (k.end <= n.end OR n.end IS NULL)`, which an index serves. The two together
  * are true, false or NULL just where the first is. */
 #include "engine/base/buffer.h"
+#include "engine/base/text.h"
 #include "engine/sql/frame_table.h"
-
-#include <ctype.h>
 
 /* A piece of SQL. An empty token marks the end. */
 struct piece {
     const char *start, *end;
 };
-
-static bool is_name_byte(char byte)
-{
-    return isalnum((unsigned char)byte) || byte == '_' || byte == '$' || (unsigned char)byte > 127;
-}
 
 static struct piece token_at(const char *sql)
 {
@@ -23,7 +17,7 @@ static struct piece token_at(const char *sql)
         end = strchrnul(start + 1, *start == '[' ? ']' : *start);
         return (struct piece){start, end + (*end != '\0')};
     }
-    while (is_name_byte(*end))
+    while (is_word_byte(*end) || *end == '$')
         end++;
     if (end == start)
         end += strspn(start, "<>=!");

@@ -57,7 +57,6 @@ static void read_sequence(struct finder *finder, struct pool *pool, const struct
     sequence->symbols[sequence->length - 1] =
         (uint32_t)tuple_set_add(&alphabet, &(int64_t){(int64_t)content});
     finder->item_starts[sequence->length] = (uint32_t)count;
-    sequence->alphabet = alphabet.count;
     sequence->counts = pool_zeroed(pool, alphabet.count, sizeof(uint32_t));
     sequence->scratch = pool_zeroed(pool, alphabet.count, sizeof(uint32_t));
     finder->contents = pool_zeroed(pool, alphabet.count, sizeof(uint64_t));

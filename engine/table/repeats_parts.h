@@ -6,8 +6,8 @@
 #include "engine/table/repeats.h"
 
 struct sequence {
-    size_t length, alphabet;
-    uint32_t *symbols;   /* each below `alphabet` */
+    size_t length;
+    uint32_t *symbols;   /* numbered from 0 */
     uint32_t *lane_gaps; /* how far back the last item of the same lane is; 0 if there is none */
     int64_t *times;
     uint32_t *counts;  /* of each symbol */
