@@ -244,7 +244,8 @@ static void number_both(struct workspace *space, const struct keys *left, const 
     struct keys left_varying = {.rows = left->rows}, right_varying = {.rows = right->rows};
     for (size_t k = 0; k < left->count; k++) {
         struct column *own = left->columns[k], *other = right->columns[k];
-        if (column_is_constant(own) && column_is_constant(other) && own->low == other->low)
+        if (column_is_constant(own) && column_is_constant(other) && own->low == other->low &&
+            own->high == other->high)
             continue;
         left_varying.columns[left_varying.count++] = own;
         right_varying.columns[right_varying.count++] = other;

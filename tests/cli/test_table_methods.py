@@ -197,3 +197,9 @@ def test_a_parent_that_no_row_has_makes_a_root_whatever_the_ids(gpuan, example):
     }
     cases = [(f'{name}:roll_up {{ size = {{ "sum", "one" }} }}', ["size"]) for name in tables]
     assert results(gpuan, example, tables, cases) == [[(3,), (2,), (1,), (1,), (1,), (1,)]] * 2
+
+
+def test_a_key_of_only_null_does_not_match_the_largest_number(gpuan, example):
+    tables = {"largest": (["key"], [(LARGEST,)]), "unknown": (["key", "found"], [(None, 1)])}
+    cases = [(f'largest:{method}(unknown, {{ on = "key" }})', ["found"]) for method in ["join", "join_all"]]
+    assert results(gpuan, example, tables, cases) == [[(None,)], []]
