@@ -123,9 +123,8 @@ static struct pair_total *total_of(struct pair_totals *all, uint32_t a, uint32_t
 {
     uint32_t *known = all->matrix ? &all->matrix[a * all->key_count + b] : &(uint32_t){0};
     if (!*known) {
-        size_t count = all->pairs.count,
-               number =
-                   tuple_set_add(&all->pairs, &(int64_t){(int64_t)(a < b ? a : b) << 32 | (a < b ? b : a)});
+        int64_t pair = (int64_t)((uint64_t)(a < b ? a : b) << 32 | (a < b ? b : a));
+        size_t count = all->pairs.count, number = tuple_set_add(&all->pairs, &pair);
         all->totals = memory_reserve(all->totals, &all->capacity, number + 1, sizeof *all->totals);
         if (number == count)
             all->totals[number] = (struct pair_total){0};
@@ -177,7 +176,7 @@ struct overlaps sweep_overlaps(struct workspace *space, const struct intervals *
                          *counts = column_writer_new(space, TYPE_INT),
                          *times = column_writer_new(space, TYPE_INT);
     for (size_t i = 0; i < all.pairs.count; i++) {
-        column_writer_add(firsts, all.pairs.tuples[i] >> 32);
+        column_writer_add(firsts, (int64_t)((uint64_t)all.pairs.tuples[i] >> 32));
         column_writer_add(seconds, all.pairs.tuples[i] & UINT32_MAX);
         column_writer_add(counts, (int64_t)all.totals[i].count);
         column_writer_add(times, (int64_t)all.totals[i].time);
