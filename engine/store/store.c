@@ -69,12 +69,18 @@ bool store_has(struct store *store, kind_set kinds)
     return drop_cached(store, &kinds, &ignored) && !kinds;
 }
 
+static bool import_with_recovery(struct store *store, kind_set kinds, struct error *err)
+{
+    while (!try_import(store, kinds, err))
+        if (!recovered(store, err))
+            return false;
+    return true;
+}
+
 bool store_import(struct store *store, kind_set kinds, struct error *err)
 {
     capture_work_begin();
-    bool ok = store->job && job_import(store->job, kinds, err);
-    while (!store->job && !(ok = try_import(store, kinds, err)) && recovered(store, err))
-        continue;
+    bool ok = store->job ? job_import(store->job, kinds, err) : import_with_recovery(store, kinds, err);
     capture_work_end();
     return ok;
 }
