@@ -20,10 +20,17 @@ const char *capture_stem(const char *path, struct pool *pool)
     return dot && dot > name ? pool_format(pool, "%.*s", (int)(dot - path), path) : path;
 }
 
-static void forward_progress(void *context, double fraction)
+/* A report may import several times, so each import is named after its first kind. */
+static void forward_progress(void *context, kind_set kinds, double fraction)
 {
     const struct capture_member *member = context;
-    listener_progress(member->listener, member->input.path, fraction);
+    enum event_kind first = 0;
+    while (first + 1 < EVENT_KIND_COUNT && !(kinds & KIND_BIT(first)))
+        first++;
+    char *what = memory_format("%s%s of %s", event_types[first].view,
+                               kinds == KIND_BIT(first) ? "" : " and more", member->input.path);
+    listener_progress(member->listener, what, fraction);
+    free(what);
 }
 
 static void forward_notice(void *context, const char *message)

@@ -124,7 +124,7 @@ end
 function dependencies.build(view)
   local too_large = require("stdlib.graph_size").why_too_large(view("gpu_ops"), view("api_calls"))
   if too_large then
-    native.fail(too_large)
+    native.fail(too_large, "usage")
   end
   local ops, calls = ops_with_roles(view), view("api_calls")
   local others = native.concat(mpi_collectives(view), thread_waits(view))

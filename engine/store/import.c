@@ -133,6 +133,7 @@ bool import_kinds(const struct store_options *options, struct cache *cache, kind
 {
     struct sink sink = {.options = options,
                         .cache = cache,
+                        .wanted = kinds,
                         .origin_ns = VALUE_NULL,
                         .end_ns = VALUE_NULL,
                         .latest_ns = VALUE_NULL};

@@ -53,7 +53,8 @@ void sink_clock(struct sink *sink, int64_t origin_ns, int64_t end_ns)
 void sink_progress(struct sink *sink, uint64_t done, uint64_t total)
 {
     if (sink->options->progress && total)
-        sink->options->progress(sink->options->context, done < total ? (double)done / (double)total : 1);
+        sink->options->progress(sink->options->context, sink->wanted,
+                                done < total ? (double)done / (double)total : 1);
 }
 
 static void merge_entity(struct kind_state *state, const union event *event)

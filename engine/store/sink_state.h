@@ -42,6 +42,7 @@ struct plain_range {
 struct sink {
     const struct store_options *options;
     struct cache *cache;
+    kind_set wanted;
     struct dictionary texts;
     struct kind_state kinds[EVENT_KIND_COUNT];
     struct interned_tree trees[EVENT_KIND_COUNT]; /* of interned kinds */

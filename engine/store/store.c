@@ -51,11 +51,11 @@ static bool try_import(struct store *store, kind_set kinds, struct error *err)
     if (!cache_begin(store->cache, err))
         return false;
     if (options->progress)
-        options->progress(options->context, 0);
+        options->progress(options->context, kinds, 0);
     /* Another command may have done the work while this one waited for the lock. */
     bool ok = drop_cached(store, &kinds, err) && (!kinds || import_kinds(options, store->cache, kinds, err));
     if (options->progress)
-        options->progress(options->context, -1);
+        options->progress(options->context, kinds, -1);
     ok = input_check_unchanged(options->input, err) && ok;
     if (!cache_end(store->cache, ok, err))
         return false;

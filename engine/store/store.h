@@ -17,8 +17,8 @@ struct store_options {
     /* Optional. Numbers the texts, in common with the other stores of a job; must outlive the store. */
     struct dictionary *texts;
     void *context;
-    /* Optional. Called with a fraction from 0 to 1 during an import, and with -1 when it ends. */
-    void (*progress)(void *context, double fraction);
+    /* Optional. Called with a fraction from 0 to 1 during an import of `kinds`, and with -1 when it ends. */
+    void (*progress)(void *context, kind_set kinds, double fraction);
     /* Optional. Hears of trouble that costs only time. */
     void (*notice)(void *context, const char *message);
 };

@@ -122,6 +122,6 @@ def test_a_capture_too_large_for_a_graph_gets_measured_findings(gpuan):
       require("lib.graph_size").MOST_EVENTS = 1000
       for _, finding in ipairs(require("lib.path.diagnosis").findings()) do print(finding.code, finding.text) end
       return gpuan.view("dependencies")"""
-    said = run_body(gpuan, simulate(gpuan, "a.qdz", 20_000), body, status=1).err
+    said = run_body(gpuan, simulate(gpuan, "a.qdz", 20_000), body, status=2).err
     assert "exposed_comm" in said and "No saving is predicted, because a graph of dependencies" in said
-    assert "./r.lua:4: a graph of dependencies takes at most 1000 GPU operations and calls, and there are 13995" in said
+    assert "a graph of dependencies takes at most 1000 GPU operations and calls, and there are 13995" in said
