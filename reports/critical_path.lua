@@ -78,7 +78,8 @@ return report {
     if args.trace then
       return pieces:compute("start_ns", "start_ns", "+", "shift"):sort("start_ns")
     elseif args.by == "name" then
-      return pieces:group({ by = { "cause", "name" }, time = { "sum", "duration_ns" }, count = { "count" } })
+      return require("lib.host").fold_numbers(pieces, "name")
+        :group({ by = { "cause", "name" }, time = { "sum", "duration_ns" }, count = { "count" } })
         :percent("share", "time"):sort("-time", "name", "cause")
     end
     return args.by == "step" and by_step(pieces) or by_cause(pieces)

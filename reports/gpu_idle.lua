@@ -70,7 +70,7 @@ end
 ---@return gpuan.Table
 local function by_host(gaps)
   local host, samples, totals = require("lib.host"), require("lib.samples"), totals_of(gaps)
-  local pieces, parts = host.divide(samples.starved_times(gaps)), {}
+  local pieces, parts = host.fold_numbers(host.divide(samples.starved_times(gaps)), "doing"), {}
   local sampled = samples.divide(pieces:where("activity", "==", "Host"))
   if sampled then
     pieces = pieces:where("activity", "~=", "Host")

@@ -54,6 +54,16 @@ function host.divide(times, activities)
   return gpuan.concat(found):join(times, { on = "row" }):with("duration_ns", "end_ns - start_ns")
 end
 
+---Ranges such as "batch 7" are one thing, "batch *", under a pattern that what_if:host takes.
+---@param rows gpuan.Table with `activity`
+---@param column string of names
+---@return gpuan.Table
+function host.fold_numbers(rows, column)
+  return rows:derive(column, { "activity", column }, function(activity, name)
+    return activity == "Range" and name and name:gsub("([ #_])%d+%f[ \0]", "%1*") or name
+  end)
+end
+
 local own_os_calls
 
 ---@return gpuan.Table calls those of os_calls that the program made, and not the driver within a CUDA call

@@ -63,8 +63,22 @@ local function wait_for_host(step)
   return gaps:with("late", "max(0, min(duration_ns, after_launch_end_ns - start_ns))"):reduce("sum", "late") or 0
 end
 
+---@param step gpuan.Row
+---@param threads gpuan.Table with `launch_tid`
+---@return gpuan.Table events the threads' calls and ranges, but for those that are steps, and so explain nothing
+local function host_events(step, threads)
+  local times = { "process", "start_ns", "end_ns" }
+  local steps = gpuan.view("steps", step_times.WHOLE):select { is_step = "step", table.unpack(times) }
+  local ranges = during("ranges", step):join(steps, { on = times }):where("is_step", "==", nil)
+  local parts = { ranges:select({ "name", "tid", "duration_ns" }):set("activity", "Range") }
+  for _, view in ipairs { "api_calls", "mpi_calls", "os_calls" } do
+    parts[#parts + 1] = during(view, step):select { "name", "tid", "duration_ns" }
+  end
+  return gpuan.concat(parts):join(threads, { on = { tid = "launch_tid" } }):where("launch_tid")
+end
+
 ---The shortest call or range of the launching threads whose growth would explain half of the added idle time. A
----numbered name is new in every step, and a wait for the GPU does not idle it.
+---numbered name may be new in every step, so it is also compared with its like. A wait for the GPU does not idle it.
 ---@param step gpuan.Row
 ---@param usual gpuan.Row
 ---@return string
@@ -73,14 +87,8 @@ local function host_cause(step, usual)
     return "mostly with its next work already launched"
   end
   local threads = during("gpu_ops", step):where("launch_tid"):group { by = "launch_tid" }
-  local function events(of)
-    local parts = {}
-    for number, view in ipairs { "api_calls", "mpi_calls", "os_calls", "ranges" } do
-      parts[number] = during(view, of):select { "name", "tid", "duration_ns" }
-    end
-    return gpuan.concat(parts):join(threads, { on = { tid = "launch_tid" } }):where("launch_tid")
-  end
-  local top = growth(events(step), events(usual))
+  local own, typical, fold = host_events(step, threads), host_events(usual, threads), require("lib.host").fold_numbers
+  local top = gpuan.concat({ growth(own, typical), growth(fold(own, "name"), fold(typical, "name")) })
     :where("more_ns", ">=", (step.idle - usual.idle) / 2)
     :where({ "name", "usual_count" }, function(name, usual_count)
       return not name:find("Synchronize") and (usual_count > 0 or not name:find("%f[%w]%d"))

@@ -207,3 +207,34 @@ def test_real_paths_add_up_and_replay_gives_back_the_span(gpuan, name):
     for report in ["critical_path", "critical_path:by=name"]:
         assert sum(time for (time,) in cells(gpuan.csv(report, capture), "Time (ns)")) == span
     assert cells(gpuan.csv("what_if:unchanged:span", capture), "Recorded (ns)", "Predicted (ns)") == [(span, span)]
+
+
+def test_numbered_ranges_are_one_thing(gpuan, path):
+    with Timeline(path) as capture:
+        at = 1000
+        for step in range(9):
+            io = 2400 if step == 4 else 400
+            capture.region(f"ProfilerStep#{step}", at - 10, at + 140 + io)
+            capture.launch("solve()", at, at + 5, at + 105)
+            capture.region(f"IO {step} to {step + 1}", at + 110, at + 110 + io)
+            at += 160 + io
+    for report, column in [("gpu_idle:by=host", "Idle (ns)"), ("critical_path:by=name", "Time (ns)")]:
+        assert cells(stats(gpuan, report, path), "Name", column)[0] == ("IO * to *", 5200 * US)
+    assert "is in IO * to *" in stats(gpuan, "overview", path).err
+    assert "the host was longer in IO * to * (+2.00 ms)" in stats(gpuan, "step_sum", path).err
+    assert "IO 4 to 5" in stats(gpuan, "critical_path:trace", path).column("Name")
+
+
+@pytest.mark.parametrize(("name", "cause"), [("layer 2", "longer in layer 2 ("), (None, "no one call or range")])
+def test_a_slow_step_is_explained_by_the_narrowest_range_and_never_by_a_step(gpuan, path, name, cause):
+    with Timeline(path) as capture:
+        at = 1000
+        for step in range(9):
+            end = at + (2500 if step == 4 else 500)
+            capture.region(f"ProfilerStep#{step}", at - 10, end)
+            capture.launch("solve()", at, at - 10, at + 105)
+            capture.region("layer 1", at + 110, at + 120)
+            if name:
+                capture.region(name, at + 130, end - 1)
+            at = end + 20
+    assert cause in stats(gpuan, "step_sum", path).err

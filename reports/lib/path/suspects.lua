@@ -54,14 +54,6 @@ local function is_named(name)
   end
 end
 
----Ranges such as "batch 7" are one thing, under a pattern that what_if:host takes.
----@param activity string
----@param name string
----@return string
-local function unnumbered(activity, name)
-  return activity == "Range" and name:gsub("([ #_])%d+$", "%1*") or name
-end
-
 ---Each gives nil where the path shows too little of its cause for a remedy to matter.
 ---@type (fun(case: PathCase, least: number): Suspect?)[]
 suspects.checks = {
@@ -102,7 +94,7 @@ suspects.checks = {
       }
     end
     local longest = case.pieces:where("cause", "==", "Host work"):sort("-duration_ns"):limit(STRETCHES_NAMED)
-    local top = host.divide(longest):derive("doing", { "activity", "doing" }, unnumbered)
+    local top = host.fold_numbers(host.divide(longest), "doing")
       :group({ by = "doing", time = { "sum", "duration_ns" } }):sort("-time", "doing")
     local where = top:get(1, "doing") == host.NOTHING and "outside any recorded call or range"
       or "in " .. top:get(1, "doing")
