@@ -28,7 +28,8 @@ end
 ---@return gpuan.Table
 local function kernel_section(top)
   local kernels = gpuan.view("kernels"):group { by = "name", count = { "count" }, time = { "sum", "duration_ns" } }
-  return kernels:sort("-time", "name"):limit(top):set("section", "Kernel"):shorten("item", "name")
+  return require("lib.kernel_names").with_short(kernels:sort("-time", "name"):limit(top))
+    :set("section", "Kernel"):with("item", "short")
 end
 
 ---@param groups gpuan.Table

@@ -1,6 +1,7 @@
 local changes = require("lib.path.changes")
 local critical = require("lib.path.critical")
 local host = require("lib.host")
+local kernel_names = require("lib.kernel_names")
 local prediction = require("lib.path.prediction")
 local scope = require("lib.path.scope")
 local text = require("lib.text")
@@ -57,7 +58,7 @@ end
 ---@type table<string, fun(value: any, speedup: number?): string, PathChange, PathChange?>
 local makers = {
   kernel = function(pattern, speedup)
-    local test = gpuan.name_test(pattern)
+    local test = kernel_names.test(pattern, scope.whole("kernels"))
     if #scope.whole("kernels"):where("name", test) + #scope.whole("graphs"):where("name", test) == 0 then
       gpuan.skip(("no kernel matches '%s'; cuda_gpu_kern_sum lists them"):format(pattern))
     end
@@ -157,7 +158,7 @@ local function standard(part, pieces, top, speedup)
     scenarios[#scenarios + 1] = { label = label, alters_kernels = true, list = { changes.rank(straggler.process) } }
   end
   local kernels = prediction.top_kernels(part, pieces, top)
-  for _, name, short in kernels:shorten("short", "name"):each("name", "short") do
+  for _, name, short in kernel_names.with_short(kernels):each("name", "short") do
     local change = changes.kernels(function(other)
       return other == name
     end, speedup)

@@ -133,9 +133,9 @@ function gpuan.short_name(name) end
 ---@return string[]
 function gpuan.short_names(names) end
 
----A test of names by a pattern, as --kernel takes it.
+---A test of full names by a pattern, as --kernel takes it.
 ---@param pattern string
----@return fun(name: string?): boolean
+---@return fun(name: string?, mangled: string?): boolean
 function gpuan.name_test(pattern) end
 
 ---Runs one SELECT on the filtered views. Each row has its values under the columns' names.

@@ -37,14 +37,34 @@ static void note_failure(struct session *session, const struct error *err)
     session->last_failure = *err;
 }
 
+/* As strsep at a comma, but for those within a closed pair of <> or (), as in a kernel's name. */
+static char *take_item(char **rest)
+{
+    char *item = *rest, *comma = NULL;
+    size_t depth = 0;
+    for (char *at = item; *at && (depth || !comma); at++) {
+        if (*at == '<' || *at == '(')
+            depth++;
+        else if ((*at == '>' || *at == ')') && depth && --depth == 0)
+            comma = NULL;
+        else if (*at == ',' && !comma)
+            comma = at;
+    }
+    *rest = comma ? comma + 1 : NULL;
+    if (comma)
+        *comma = '\0';
+    return item;
+}
+
 /* A blank item repeats the one before it; at the start it is "". */
 static struct string_list split_lists(const struct string_list *lists, struct pool *pool)
 {
     struct string_list items = {0};
     for (size_t i = 0; i < lists->count; i++) {
-        char *rest = pool_format(pool, "%s", lists->items[i]);
-        for (const char *item; (item = strsep(&rest, ","));)
+        for (char *rest = pool_format(pool, "%s", lists->items[i]); rest;) {
+            const char *item = take_item(&rest);
             string_list_add(&items, !*item && items.count ? items.items[items.count - 1] : item, pool);
+        }
     }
     return items;
 }

@@ -179,10 +179,18 @@ local function keep_launched(rows, view)
   return marked:where("chosen"):select(rows:columns())
 end
 
+---@param view "kernels"|"counters"
+---@return fun(name: string?, mangled: string?): boolean
+local function kernel_test(view)
+  return once("test of " .. view, function()
+    return require("stdlib.kernel_names").test(chosen.kernel.text, native.view(view))
+  end)
+end
+
 ---@param rows gpuan.Table
 ---@return gpuan.Table
 local function keep_kernels(rows)
-  local kept = rows:where({ "name", "mangled_name" }, chosen.kernel.matches)
+  local kept = rows:where({ "name", "mangled_name" }, kernel_test("kernels"))
   if #kept == 0 and #rows > 0 then
     local near = near_names(chosen.kernel.text, distinct(rows, "base_name"))
     native.fail(("--kernel: no kernel matches '%s'; %s"):format(chosen.kernel.text, near), "no data")
@@ -304,7 +312,7 @@ local function apply(view, ignored)
   if view == "kernels" and chosen.kernel and not ignored.kernel then
     rows = keep_kernels(rows)
   elseif view == "counters" and chosen.kernel and not ignored.kernel then
-    narrow(rows:where("name", chosen.kernel.matches), function()
+    narrow(rows:where("name", kernel_test(view)), function()
       return ("--kernel: no profiled kernel matches '%s'"):format(chosen.kernel.text)
     end)
   end

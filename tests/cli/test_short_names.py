@@ -76,3 +76,38 @@ def test_a_table_is_shortened_as_a_list_is(gpuan, example):
     assert run_body(gpuan, example, body).column("value") == ["done"]
     refused = run_body(gpuan, example, 'gpuan.table({ { n = 2 } }):shorten("short", "n")', status=1)
     assert "shorten needs text" in refused.err
+
+
+@pytest.mark.parametrize(
+    "pattern, names",
+    [
+        ("elementwise<Fill, half>", [FILL]),
+        ("elementwise<add, float> [OnSelf]", [ADD_SCALAR]),
+        ("elementwise<Fill, half>|plain", [FILL, "plain"]),
+        ("vectorized_elementwise_kernel<4, FillFunctor, Half>", [FILL]),  # as notes print it
+        ("elementwise", [ADD, ADD_SCALAR, FILL]),
+    ],
+)
+def test_a_short_name_selects_its_kernel(summary, pattern, names):
+    result = summary("--kernel", pattern)
+    assert (result.column("Name"), result.err) == (names, "")
+
+
+def test_a_short_name_that_a_smaller_table_gives_another_kernel_is_warned_of(summary):
+    result = summary("--kernel", "elementwise<add, float>")
+    assert result.column("Name") == [ADD] and "does not select 'elementwise<add, float> [OnSelf]'" in result.err
+
+
+def test_what_if_takes_the_names_that_it_and_the_overview_print(gpuan, path):
+    write_kernels(path, {ADD_SCALAR: 9000, FILL: 500, ADD: 100})
+    short = "elementwise<add, float> [OnSelf]"
+    assert short in gpuan.csv("overview:top=1", path).column("Item")
+    [ranked] = [row for row in gpuan.csv("what_if:top=1", path).rows if "Kernel" in row["Change"]]
+    assert gpuan.csv(f"what_if:kernel={short}", path).rows == [ranked]
+
+
+@pytest.mark.parametrize("pattern", ["elementwise<Fill, half>", "pick(int, float *)", "pick("])
+def test_a_comma_within_closed_brackets_does_not_end_a_report(gpuan, path, pattern):
+    write_kernels(path, dict.fromkeys(KERNELS, 100))
+    printed = gpuan.run("stats", "-r", f"what_if:kernel={pattern},gpukernsum", path).out
+    assert f"Kernel {pattern} 2x as fast" in printed and "Kernel Summary" in printed

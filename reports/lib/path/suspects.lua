@@ -242,18 +242,20 @@ suspects.checks = {
   end,
   function(case, least)
     local time, name, its_time = on_path(case, "Compute")
-    return its_time >= 2 * least and {
+    if its_time < 2 * least then
+      return nil
+    end
+    local short = require("lib.kernel_names").with_short(gpuan.table { { name = name } }):get(1, "short")
+    return {
       code = "kernel",
       cost = its_time,
-      evidence = ("Compute is %s, of which %s takes %s"):format(of_path(case, time),
-        case.part.ops:shorten("short", "name"):where("name", "==", name):get(1, "short") or gpuan.short_name(name),
-        text.duration(its_time)),
+      evidence = ("Compute is %s, of which %s takes %s"):format(of_path(case, time), short, text.duration(its_time)),
       remedy = "Tune that kernel",
       command = "what_if",
       change = changes.kernels(is_named(name), 2),
       alters_kernels = true,
       supposing = "with it twice as fast",
-    } or nil
+    }
   end,
 }
 
