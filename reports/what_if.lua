@@ -221,15 +221,9 @@ local function tell_limits(scenario, recorded, part, path)
     gpuan.note(("The steps are uneven: '%s' saves %.0f%% of their total time.")
       :format(scenario.label, 100 * (1 - scenario.of_total)))
   end
-  if scenario.has_graph and of_median < 1 - NOTABLE then
-    local long = path.edges:where("latency_ns", ">", critical.LONGEST_LAUNCH_NS)
-      :filter("type in ('host', 'handoff') and from_step is step and waits is null and from_waits is null")
-    local time = long:reduce("sum", "latency_ns")
-    if time > critical.NOTABLE_STRETCHES * (part.end_ns - part.start_ns) then
-      local words = "A graph may not give this gain: %s of the path is in stretches of over %s between two launches, "
-        .. "which is more than launching costs."
-      gpuan.note(words:format(text.duration(time), text.duration(critical.LONGEST_LAUNCH_NS)))
-    end
+  local caveat = scenario.has_graph and of_median < 1 - NOTABLE and prediction.graph_caveat(path, part)
+  if caveat then
+    gpuan.note(caveat)
   end
 end
 

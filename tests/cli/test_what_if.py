@@ -251,3 +251,25 @@ def test_real_program_before_and_after_it_became_a_graph(gpuan):
 @pytest.mark.parametrize(("name", "code"), [("h100_nccl_before", "syncs"), ("v100_mpi_peer", "host_in_mpi")])
 def test_real_findings(gpuan, name, code):
     assert code in [finding["Code"] for finding in findings(gpuan, real_capture(gpuan, f"corpus/nsys/{name}.sqlite"))]
+
+
+@pytest.mark.parametrize("pause", [100, 1500])
+def test_the_overview_doubts_a_graph_where_what_if_does(gpuan, path, pause):
+    with Timeline(path) as capture:
+        for step in range(6):
+            at = 1000 + step * (3000 + pause)
+            capture.region(f"ProfilerStep#{step}", at - 10, at + 2920 + pause)
+            for launch in range(30):
+                start = at + 100 * launch + pause * (launch > 15)
+                capture.launch("tiny()", start, start + 5, start + 10)
+    [finding] = [finding["Finding"] for finding in findings(gpuan, path) if finding["Code"] == "launch_bound"]
+    for said in finding, stats(gpuan, "what_if:graph", path).err:
+        assert ("A graph may not give this gain" in said) == (pause > 1000)
+
+
+def test_a_graph_recorded_whole_is_no_kernel_to_tune(gpuan, path):
+    with Timeline(path) as capture:
+        capture.launch("a", 10, 15, 20)
+        capture.graph(30 * US, 1000 * US, correlationId=capture.call("cudaGraphLaunch", 20 * US, 25 * US))
+    [remedy] = [finding["Remedy"] for finding in findings(gpuan, path) if finding["Code"] == "kernel"]
+    assert "--cuda-graph-trace=node" in remedy

@@ -50,8 +50,9 @@ local function predicted(case, span, option)
     if suspect and gain >= NOTABLE + (gains[suspect.beats] or 0) then
       gains[suspect.code], suspect.saving, suspect.gain = gain, saving, 100 * gain
       suspect.command, suspect.span = suspect.command .. option, not suspect.is_summed and span or nil
-      suspect.text = ("%s. %s. Predicted saving %s: %s (%.0f%%) of %s. See %s."):format(suspect.evidence,
-        suspect.remedy, suspect.supposing, text.duration(saving), suspect.gain, whole, suspect.command)
+      suspect.text = ("%s. %s. Predicted saving %s: %s (%.0f%%) of %s. %sSee %s."):format(suspect.evidence,
+        suspect.remedy, suspect.supposing, text.duration(saving), suspect.gain, whole,
+        suspect.caveat and suspect.caveat .. " " or "", suspect.command)
       found[#found + 1] = suspect
     end
   end

@@ -1,5 +1,6 @@
 -- Replays the dependencies with changes, and measures the median steady step, or else the span.
 local changes = require("lib.path.changes")
+local critical = require("lib.path.critical")
 local scope = require("lib.path.scope")
 local text = require("lib.text")
 local timeline = require("lib.timeline")
@@ -127,6 +128,20 @@ function prediction.guesses(part)
     return "Some waits lack the ids of their events or streams, so what they wait for is guessed. In simulations, "
       .. "one such prediction in ten is over 3% off, and the worst 32%. For exact ones, record with "
       .. "enable_cuda_sync_events in PyTorch, or --cuda-event-trace=true in nsys."
+  end
+end
+
+---@param path CriticalPath
+---@param part PathScope
+---@return string? sentence if the gain of a graph would come from real work between launches
+function prediction.graph_caveat(path, part)
+  local time = path.edges:where("latency_ns", ">", critical.LONGEST_LAUNCH_NS)
+    :filter("type in ('host', 'handoff') and from_step is step and waits is null and from_waits is null")
+    :reduce("sum", "latency_ns")
+  if time > critical.NOTABLE_STRETCHES * (part.end_ns - part.start_ns) then
+    local words = "A graph may not give this gain: %s of the path is in stretches of over %s between two launches, "
+      .. "which is more than launching costs."
+    return words:format(text.duration(time), text.duration(critical.LONGEST_LAUNCH_NS))
   end
 end
 

@@ -17,6 +17,7 @@ local LONGEST_LAUNCH_NS = critical.LONGEST_LAUNCH_NS
 ---@field text string?
 ---@field change PathChange
 ---@field supposing string the change in words
+---@field caveat string? a sentence that puts the saving in doubt
 ---@field alters_kernels boolean?
 ---@field is_summed boolean? its cost is summed over GPUs, and not a part of the path
 ---@field beats string? the code of a like finding, which this one must outdo
@@ -73,6 +74,7 @@ suspects.checks = {
       command = "what_if:graph",
       change = changes.graph,
       supposing = "as a graph",
+      caveat = prediction.graph_caveat(case.path, case.part),
     }
   end,
   function(case, least)
@@ -246,11 +248,13 @@ suspects.checks = {
       return nil
     end
     local short = require("lib.kernel_names").with_short(gpuan.table { { name = name } }):get(1, "short")
+    local is_graph = #scope.whole("graphs"):where("name", "==", name) > 0
     return {
       code = "kernel",
       cost = its_time,
       evidence = ("Compute is %s, of which %s takes %s"):format(of_path(case, time), short, text.duration(its_time)),
-      remedy = "Tune that kernel",
+      remedy = is_graph and "Record the graph's nodes, with --cuda-graph-trace=node, to see which kernel to tune"
+        or "Tune that kernel",
       command = "what_if",
       change = changes.kernels(is_named(name), 2),
       alters_kernels = true,
