@@ -248,8 +248,8 @@ return report {
     top = { "count", default = 5, max = 100, help = "Kernels to rank" },
   },
   columns = {
-    { "Recorded", "ns", from = "recorded", role = "figure" },
-    { "Predicted", "ns", from = "predicted", role = "figure" },
+    { "Recorded", "ns", from = "recorded", role = "figure", family = "time" },
+    { "Predicted", "ns", from = "predicted", role = "figure", family = "time" },
     { "Speed-up", "number", from = "speedup", digits = 3, better = "higher" },
     { "Saving", "percent", from = "saving", role = "figure" },
     { "Change", "text", from = "label" },

@@ -21,6 +21,7 @@
 ---@field help? string
 ---@field role? gpuan.Role how --top, --runs and diff treat it; by default, guessed from its type and header
 ---@field better? "higher"|"lower" which way the gate of diff lets it move; by default, higher only for a rate
+---@field family? string columns of one family and type share a unit under --units auto
 ---@field ordinal? boolean for a key: captures may number the same things differently, as they do GPUs
 
 ---@alias gpuan.ChartKind "bars"|"stacked"|"lines"|"roofline"|"flame"|"histogram"|"heatmap"|"timeline"

@@ -89,7 +89,7 @@ end
 
 local roles = { "key", "id", "count", "sum", "inclusive", "mean", "median", "min", "max", "stddev", "figure" }
 local column_fields = { "string", "string", from = "string", unit = "string", digits = "number", help = "string",
-  role = "string", better = "string", ordinal = "boolean" }
+  role = "string", better = "string", ordinal = "boolean", family = "string" }
 
 ---@param columns any
 ---@return gpuan.CheckedColumns
@@ -115,6 +115,7 @@ local function check_columns(columns)
       role = column.role,
       better = column.better,
       ordinal = column.ordinal,
+      family = column.family,
     }
     local field, fault = native.column_fault(plain[number])
     if column[2] == "text" and column.role and column.role ~= "key" and column.role ~= "id" then

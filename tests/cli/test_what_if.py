@@ -273,3 +273,8 @@ def test_a_graph_recorded_whole_is_no_kernel_to_tune(gpuan, path):
         capture.graph(30 * US, 1000 * US, correlationId=capture.call("cudaGraphLaunch", 20 * US, 25 * US))
     [remedy] = [finding["Remedy"] for finding in findings(gpuan, path) if finding["Code"] == "kernel"]
     assert "--cuda-graph-trace=node" in remedy
+
+
+def test_recorded_and_predicted_share_a_unit(gpuan, path):
+    result = stats(gpuan, "what_if:comm", "--units", "auto", write_solver(path))
+    assert cells(result, "Recorded (ms)", "Predicted (ms)") == [(1, 0.7)]
