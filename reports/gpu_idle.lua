@@ -87,8 +87,7 @@ local function by_host(gaps)
   end
   local drained = idle.after_syncs(gaps)
   if drained > 0 then
-    local format = "%s of the %s idle follow a synchronizing call that drained the queue; see what_if:no-sync."
-    gpuan.note(format:format(text.duration(drained), text.duration(totals:reduce("sum", "idle"))))
+    gpuan.note(idle.describe_syncs(drained, gaps) .. "; see what_if:no-sync.")
   end
   return gpuan.concat(parts):join(totals, { on = "gpu" }):sort("-time", "activity", "doing")
     :percent("idle_share", "time", "idle"):percent("span_share", "time", "span")

@@ -31,7 +31,8 @@ function idle.gaps()
 end
 
 ---The idle time that follows synchronizing calls that drained the queue. Such a call takes away the host's lead, so
----it answers for late launches until the next one, up to its own length. Time in MPI is not its doing.
+---it answers for later launches that are late, up to its own length. What is left of that passes to the next such
+---call, since a short wait often follows a long one. Time in MPI is not their doing.
 ---@param gaps gpuan.Table
 ---@return integer ns
 function idle.after_syncs(gaps)
@@ -50,11 +51,23 @@ function idle.after_syncs(gaps)
   end
   drains = drains:sort("start_ns"):lead("end_ns", "start_ns", { by = "gpu" })
     :compute("end_ns", "end_ns", "or", gaps:reduce("max", "end_ns"))
-  return gaps:where("unlaunched", ">", 0):innermost(drains, { on = "gpu" }):where("outer_lead")
+  local late = gaps:where("unlaunched", ">", 0):innermost(drains, { on = "gpu" }):where("outer_lead")
     :covered("in_mpi", gpuan.view("mpi_calls", { ignore = "all" }), idle.before_launch)
     :with("late", "max(unlaunched - in_mpi, 0)")
-    :group({ by = { "gpu", "outer_wait_id", "outer_lead" }, late = { "sum", "late" } })
-    :with("late", "min(late, outer_lead)"):reduce("sum", "late")
+    :group { by = { "gpu", "outer_wait_id" }, late = { "sum", "late" } }
+  -- The lowest that the balance of lead and lateness falls is the lateness that no lead covers.
+  return drains:join(late, { on = { "gpu", wait_id = "outer_wait_id" } })
+    :with("spare", "lead - coalesce(late, 0)"):running_sum("balance", "spare", "gpu")
+    :group({ by = "gpu", late = { "sum", "late" }, lowest = { "min", "balance" } })
+    :with("covered", "coalesce(late, 0) + min(lowest, 0)"):reduce("sum", "covered")
+end
+
+---@param time integer of after_syncs
+---@param gaps gpuan.Table
+---@return string clause
+function idle.describe_syncs(time, gaps)
+  return ("Waiting for the GPU cost the host a lead that would have covered %s of the %s idle"):format(
+    text.duration(time), text.duration(gaps:reduce("sum", "duration_ns")))
 end
 
 ---@param gaps gpuan.Table

@@ -130,14 +130,12 @@ suspects.checks = {
       return nil
     end
     local name, time = waits:sort("-count", "name"):get(1, "name"), idle.after_syncs(case.gaps)
-    local drained = ("%s of the %s idle follow a synchronizing call that drained the queue"):format(
-      text.duration(time), text.duration(case.gaps:reduce("sum", "duration_ns")))
     return {
       code = "syncs",
       is_summed = true,
       cost = time >= least and time or nil,
       evidence = ("%s; the path passes through %s, most often %s"):format(
-        time >= least and drained or "The host waits for the GPU",
+        time >= least and idle.describe_syncs(time, case.gaps) or "The host waits for the GPU",
         text.count(waits:reduce("sum", "count"), "wait"), name),
       remedy = "Wait less often, or later, so that the host can run ahead",
       command = "what_if:no-sync",
