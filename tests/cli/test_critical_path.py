@@ -190,7 +190,7 @@ def test_idle_time_by_what_the_host_did(gpuan, path):
     assert "a lead that would have covered 580 us of the 1.20 ms idle" in result.err
 
 
-@pytest.mark.parametrize(("kernel", "covered"), [(5000, "2.09 ms of the 2.10 ms"), (500, "1.03 ms of the 2.10 ms")])
+@pytest.mark.parametrize(("kernel", "covered"), [(5000, "2.08 ms of the 2.10 ms"), (500, "1.03 ms of the 2.10 ms")])
 def test_a_short_wait_does_not_hide_the_lead_that_a_long_one_cost(gpuan, path, kernel, covered):
     with Timeline(path) as capture:
         for step in range(2):

@@ -128,7 +128,7 @@ def test_filters_do_not_narrow_a_change(gpuan, path):
     assert cells(result, "Saving (%)") == [(20,)] and "changes also apply to the work that they leave out" in result.err
     assert "Filters choose" not in stats(gpuan, "what_if:kernel=solve", path).err
     kernel = next(finding for finding in findings(gpuan, "--kernel", "hidden", path) if finding["Code"] == "kernel")
-    assert "of which solve takes" in kernel["Evidence"]
+    assert "of which solve() takes" in kernel["Evidence"]
 
 
 def test_start_up_is_named_apart_and_small_gains_are_not_advised(gpuan, path):
