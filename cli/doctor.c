@@ -18,16 +18,12 @@ struct doctor_request {
     bool overwrite, strict, quiet;
 };
 
-/* Rows pass through here on their way to the chosen format, which --strict must not depend on. */
-static struct {
-    void (*print_row)(struct printer *printer, const struct cell *cells);
-    bool saw_error;
-} watch;
+/* For --strict, which must not depend on the format. */
+static bool saw_error;
 
-static void watch_row(struct printer *printer, const struct cell *cells)
+static void watch_row(const struct cell *cells)
 {
-    watch.saw_error |= cells[SEVERITY].type == CELL_TEXT && strcmp(cells[SEVERITY].text, "error") == 0;
-    watch.print_row(printer, cells);
+    saw_error |= cells[SEVERITY].type == CELL_TEXT && strcmp(cells[SEVERITY].text, "error") == 0;
 }
 
 /* Wraps each line of the cell beside the label, with `bullet` before it. */
@@ -90,8 +86,7 @@ static int run(struct command_line *line, void *state)
     struct format format = !*request->format && delivery.destination == TO_CONSOLE
                                ? (struct format){.row = print_as_prose}
                                : *delivery.format.format;
-    watch.print_row = format.row;
-    format.row = watch_row;
+    format.watch = watch_row;
     delivery.format.format = &format;
 
     struct capture capture;
@@ -105,7 +100,7 @@ static int run(struct command_line *line, void *state)
     progress_end();
     report_free(report);
     capture_close(&capture);
-    return !ok ? console_fail(&err) : request->strict && watch.saw_error ? EXIT_FAILED : EXIT_DONE;
+    return !ok ? console_fail(&err) : request->strict && saw_error ? EXIT_FAILED : EXIT_DONE;
 }
 
 int command_doctor(int argc, char **argv)

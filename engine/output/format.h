@@ -28,6 +28,8 @@ struct format {
     void (*lay_out)(struct printer *printer, const struct extent *extents);
     void (*row)(struct printer *printer, const struct cell *cells);
     void (*end)(struct printer *printer);
+    /* If not NULL, is shown each row of printer_row, even where `fields` take the place of `row`. */
+    void (*watch)(const struct cell *cells);
     /* Adds text so that it is valid and inert in this format. */
     void (*escape)(const struct printer *printer, struct buffer *out, const char *text, size_t size);
 };

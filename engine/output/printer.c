@@ -126,6 +126,8 @@ bool printer_row(struct printer *printer, const struct cell *cells, struct error
         else
             printer->figures[shown++] = cells[i];
     }
+    if (printer->choice->format->watch)
+        printer->choice->format->watch(cells);
     add_row(printer, printer->figures ? printer->figures : cells);
     printer->rows++;
     return (printer->out.size < FLUSH_BYTES && !printer->has_failed) || flush(printer, err);
