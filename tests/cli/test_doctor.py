@@ -555,3 +555,17 @@ def test_serialized_kernels(gpuan, path):
     with NvprofDatabase(path) as db:
         db.kernel("plain", 300, 600, table="KERNEL")
     assert Diagnosis(gpuan, path).ranks == [("warning", "kernels_serialized")]
+
+
+def test_a_message_that_healthy_captures_hold_is_evidence_but_no_reason(gpuan, path, examine):
+    routine = "Not all CUDA events might have been collected."
+    assert routine in examine(lambda e: say(e, routine, WARNING)).evidence("no_cuda_calls")
+    assert "no CUDA call was seen. gpuan doctor" in reason(gpuan, path)
+
+
+@pytest.mark.parametrize(("end", "said"), [(9, "10.0 ms"), (12, "10.0 ms, before the end of 1 api_call")])
+def test_events_that_outlast_the_recording_are_named(gpuan, path, end, said):
+    with Export(path, duration_ns=10 * MS) as export:
+        export.kernel("work", MS, 2 * MS)
+        export.call("cudaDeviceSynchronize", MS, end * MS)
+    assert Diagnosis(gpuan, path).facts["time"].endswith("recording ended at " + said)

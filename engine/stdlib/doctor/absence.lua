@@ -35,7 +35,9 @@ local function with_stored(finding)
   lines[#lines + 1] = peak and ("sampled GPU utilisation reached %.0f%%"):format(peak)
   for _, stored in ipairs(evidence.cuda_complaints()) do
     lines[#lines + 1] = evidence.quote(stored)
-    finding.stored = finding.stored or stored
+    if not finding.stored and not evidence.is_routine(stored) then
+      finding.stored = stored
+    end
   end
   return finding
 end

@@ -109,6 +109,21 @@ function evidence.quote(stored)
   return ('stored %s: "%s"'):format(stored.severity or "message", stored.message)
 end
 
+local routine_messages = { "^No CUDA events collected", "^Not all CUDA events might have been collected",
+  "^CUDA profiling might have not been started correctly" }
+
+---Whether nsys stores the message in healthy captures too, so that it is no reason for anything.
+---@param stored StoredMessage
+---@return boolean
+function evidence.is_routine(stored)
+  for _, pattern in ipairs(routine_messages) do
+    if stored.message:find(pattern) then
+      return true
+    end
+  end
+  return false
+end
+
 local optional_features = { "unified.?memory", "%f[%a]uvm%f[%A]", "%f[%a]um_", "metric", "nvml", "sampl", "backtrace",
   "paranoid", "nvgpuctrperm", "none of the installed gpus" }
 

@@ -11,7 +11,7 @@ local findings = {}
 ---@field causes? string[] where the evidence allows several
 ---@field next string what to do
 ---@field likely? Finding the likeliest of the causes, if one has a finding of its own
----@field stored? StoredMessage the first that the evidence quotes
+---@field stored? StoredMessage the first that the evidence quotes, of those that healthy captures lack
 ---@field needs_no_doctor? boolean `next` says all that there is to say
 
 ---@param likely Finding[]

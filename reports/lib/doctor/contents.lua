@@ -78,6 +78,29 @@ local function input_format()
     or evidence.setting("format.name")
 end
 
+---@param count integer
+---@param view string
+---@return string
+local function count_of(count, view)
+  return text.count(count, view == "context_switches" and "context_switch" or view:sub(1, -2), view)
+end
+
+---A profiler keeps a call that was under way when it stopped, so events can cover more than the recording.
+---@param last number the end of the last event
+---@return string|false
+local function recording_end(last)
+  if not evidence.setting("capture.end_ns") then
+    return false
+  end
+  local ended, later = evidence.number("capture.end_ns"), {}
+  for number, name in ipairs(last > 1.01 * ended and counted_views or {}) do
+    local count = #evidence.view(name):where(instant_views[name] and "start_ns" or "end_ns", ">", ended)
+    later[number] = count > 0 and count_of(count, name)
+  end
+  local outlasting = joined(later)
+  return "recording ended at " .. text.duration(ended) .. (outlasting and ", before the end of " .. outlasting or "")
+end
+
 ---@return { code: string, summary: string }[]
 function contents.describe()
   local counts, first, last = {}, math.huge, -math.huge
@@ -85,20 +108,18 @@ function contents.describe()
     local rows = evidence.view(name)
     if #rows > 0 then
       local is_instant = instant_views[name]
-      counts[#counts + 1] = text.count(#rows, name == "context_switches" and "context_switch" or name:sub(1, -2), name)
+      counts[#counts + 1] = count_of(#rows, name)
       first = math.min(first, rows:reduce("min", "start_ns"))
       last = math.max(last, rows:reduce("max", "start_ns"), not is_instant and rows:reduce("max", "end_ns") or last)
     end
   end
-  local recorded = evidence.setting("capture.end_ns")
-    and "recording ended at " .. text.duration(evidence.number("capture.end_ns"))
   local covered = #counts > 0 and ("events cover %s, from %s"):format(text.duration(last - first), text.duration(first))
   local facts = {
     { code = "tool", summary = software() or "not recorded" },
     { code = "gpus", summary = gpus() },
     { code = "processes", summary = processes() or "not described" },
     { code = "events", summary = joined(counts) or "none" },
-    { code = "time", summary = joined { covered, recorded or false } or "not recorded" },
+    { code = "time", summary = joined { covered, recording_end(last) } or "not recorded" },
   }
   if input_format() then
     table.insert(facts, 1, { code = "format", summary = input_format() })
