@@ -101,7 +101,7 @@ end
 local function summarize_step(step)
   local noise = step.change ~= 0 and not step.is_real and ", which is within noise" or ""
   local times = ("from %s to %s"):format(text.duration(step.base), text.duration(step.new))
-  native.remark(("Step time went %s: %s%s."):format(times, signed(step.change), noise), "note")
+  native.remark(("Mean step time went %s: %s%s."):format(times, signed(step.change), noise), "note")
 end
 
 ---The gate judges a step's time, unless it was asked about one figure or part of the work. A span also holds

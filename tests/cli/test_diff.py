@@ -160,7 +160,7 @@ def write_steps(path, host_ns, kernel_ns=80_000, waits=True, count=10):
 def test_a_slower_host_fails_the_gate_per_step(gpuan, tmp_path, new):
     fast, slow = write_steps(tmp_path / "fast.sqlite", 120_000), write_steps(new, 224_000)
     result = diff(gpuan, "--per", "step", *GATE, fast, slow, status=4)
-    assert "Step time went from 200 us to 304 us" in result.err and "fails: step time, +52.0%" in result.err
+    assert "Mean step time went from 200 us to 304 us" in result.err and "fails: step time, +52.0%" in result.err
     again = [write_steps(tmp_path / f"{host}.sqlite", host) for host in (121_000, 223_000)]
     diff(gpuan, "--per", "step", *GATE, fast, again[0], "--vs", slow, again[1], status=4)
     diff(gpuan, "--per", "step", *GATE, slow, fast)
@@ -172,7 +172,7 @@ def test_a_slower_host_fails_the_gate_per_step(gpuan, tmp_path, new):
 def test_the_last_step_does_not_dilute_the_step_time(gpuan, tmp_path, new, count):
     fast, slow = write_steps(tmp_path / "fast.sqlite", 120_000, count=count), write_steps(new, 224_000, count=count)
     result = diff(gpuan, "--per-step", "--step-range", "step", *GATE, fast, slow, status=4)
-    assert "Step time went from 200 us to 304 us" in result.err
+    assert "Mean step time went from 200 us to 304 us" in result.err
 
 
 def test_a_slower_host_that_still_runs_ahead_passes(gpuan, tmp_path, new):
