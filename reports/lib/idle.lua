@@ -66,7 +66,7 @@ end
 ---@param gaps gpuan.Table
 ---@return string clause
 function idle.describe_syncs(time, gaps)
-  return ("Waiting for the GPU cost the host a lead that would have covered %s of the %s idle"):format(
+  return ("Waits cost the host a lead that would have covered %s of the %s idle"):format(
     text.duration(time), text.duration(gaps:reduce("sum", "duration_ns")))
 end
 
