@@ -129,6 +129,9 @@ return report {
       end
       return listed
     end
+    if #steady == 0 then
+      gpuan.note("No step is steady, so there are no figures. step_trace gives each step's state and times.")
+    end
     local has_processes = #steps:group { by = "process" } > 1
     for _, step in ipairs(listed) do
       gpuan.note(("Step %d%s took %s, against a median of %s: %s."):format(

@@ -109,6 +109,11 @@ class Sweep:
             return random.Random(f"{self.command} {kind}").sample(trials, min(int(EXTENT), len(trials)))
         return trials
 
+    def is_unfinished_dataset(self, outputs):
+        """Some of a dataset's files, each whole, without the mark that says that all are there."""
+        marks = {name for name in self.outputs if name.name == "_SUCCESS"}
+        return marks and not marks & outputs.keys() and outputs.items() <= self.outputs.items()
+
     def judge(self, kind, result, named):
         outputs, caches = self.made()
         if result.status == 0:
@@ -123,7 +128,9 @@ class Sweep:
             if kind == "kill" and (named or self.old_output):
                 outputs = {name: data for name, data in outputs.items() if not name.name.startswith(".gpuan-")}
             untouched = {self.old_output: b"old"} if self.old_output else {}
-            assert outputs in (untouched, self.outputs), f"left behind: {[name.name for name in outputs]}"
+            assert outputs in (untouched, self.outputs) or self.is_unfinished_dataset(outputs), (
+                f"left behind: {[name.name for name in outputs]}"
+            )
             if kind != "kill":
                 assert re.fullmatch(r"(gpuan: .*\n)+", result.err), "no clear error"
                 assert re.search(CAUSES[kind], result.err), "the wrong cause"

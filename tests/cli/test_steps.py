@@ -60,6 +60,11 @@ def test_the_summary_leaves_warm_up_out_and_explains_an_outlier(gpuan, training)
     assert "Step 6 took 7.00 us, against a median of 3.00 us: GPU busy" in result.err
 
 
+def test_the_summary_says_why_it_has_no_figures(gpuan, training):
+    assert "No step is steady" in stats(gpuan, training, "step_sum", "--steps", "0-1").err
+    assert "No step is steady" not in stats(gpuan, training, "step_sum").err
+
+
 def test_drift_and_a_slow_host_call(gpuan, path):
     with Export(path) as export:
         at = 0
