@@ -168,9 +168,8 @@ static void add_row(const struct gathering *gathering, sqlite3_value **values)
     int64_t cells[TABLE_MAX_COLUMNS];
     uint64_t hash = read_integers(piece, values, cells);
     hash += read_others(gathering, values, cells);
-    for (size_t i = 0; i < fact_count; i++)
-        fact_cells(piece, i)[row] =
-            cells[i]; // NOLINT(clang-analyzer-core.uninitialized.Assign): all are read
+    for (size_t i = 0; i < fact_count; i++)   /* those two have set every cell */
+        fact_cells(piece, i)[row] = cells[i]; // NOLINT(clang-analyzer-core.uninitialized.Assign)
     size_t pattern = number_pattern(piece, cells + fact_count, hash);
     piece->uses[pattern]++;
     piece->pattern_of[row] = (int64_t)pattern;

@@ -136,10 +136,15 @@ ALSO_FOR_AVX2 static void replace(int64_t *values, size_t count, int64_t old, in
         values[i] = values[i] == old ? new : values[i];
 }
 
-ALSO_FOR_AVX2 void fill_values(int64_t *out, size_t count, int64_t value)
+ALSO_FOR_AVX2 static void repeat_value(int64_t *out, size_t count, int64_t value)
 {
     for (size_t i = 0; i < count; i++)
         out[i] = value;
+}
+
+void fill_values(int64_t *out, size_t count, int64_t value)
+{
+    repeat_value(out, count, value);
 }
 
 void block_unpack(const struct block *block, size_t first, size_t count, int64_t *restrict out)

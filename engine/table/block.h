@@ -8,7 +8,8 @@
 
 #include <string.h>
 
-/* For loops that compare values: before AVX2, x86-64 cannot compare several 64-bit numbers at once. */
+/* For loops that compare values: before AVX2, x86-64 cannot compare several 64-bit numbers at once.
+ * With clang, such a function must be static. */
 #if defined(__x86_64__) && defined(NDEBUG) && defined(__GLIBC__)
 #define ALSO_FOR_AVX2 __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
