@@ -33,6 +33,14 @@ static const struct importer *const other_importers[] = {
     &packed_importer,         &qdz_importer, &xplane_importer, &kineto_importer,
     &rocprof_tables_importer, &ncu_importer, &csv_importer,    NULL};
 
+static const struct importer *first_to_claim(const struct input *input)
+{
+    const struct importer *const *importer = database_has_magic(input) ? database_importers : other_importers;
+    while (*importer && !(*importer)->probe(input))
+        importer++;
+    return *importer;
+}
+
 const struct importer *importer_for(const struct input *input, struct error *err)
 {
     if (input->is_set)
@@ -42,11 +50,9 @@ const struct importer *importer_for(const struct input *input, struct error *err
         error_fill(err, ERROR_FAILED, "%s: %s", input->path, verdict);
         return NULL;
     }
-    for (const struct importer *const *importer = database_has_magic(input) ? database_importers
-                                                                            : other_importers;
-         *importer; importer++)
-        if ((*importer)->probe(input))
-            return *importer;
-    other_formats_refuse(input, err);
-    return NULL;
+    /* A probe whose read fails says no, and the CSV importer reports only a failure that lasts. */
+    const struct importer *importer = first_to_claim(input);
+    if (!importer && !(importer = first_to_claim(input)))
+        other_formats_refuse(input, err);
+    return importer;
 }

@@ -108,7 +108,8 @@ static void sort_into_threads(struct host_event *events, size_t count, struct th
 {
     bool *is_op_name = NULL; /* by text */
     size_t name_count = 0;
-    for (struct host_event *event = events; event < events + count; event++) {
+    for (size_t i = 0; i < count; i++) {
+        struct host_event *event = &events[i];
         struct thread *thread = &threads[event->thread];
         *(event->role == HOST_CALL ? &thread->has_calls : &thread->has_ranges) = true;
         if (event->role == HOST_CALL && event->op != NO_TEXT) {

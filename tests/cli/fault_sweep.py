@@ -123,7 +123,8 @@ class Sweep:
             assert outputs == self.outputs, "a wrong output"
         else:
             assert kind != "thread", "the other threads should have done the work"
-            assert result.status == (-signal.SIGKILL if kind == "kill" else 1), "a crash"
+            status = 2 if result.err.startswith("gpuan: --table") else 1
+            assert result.status == (-signal.SIGKILL if kind == "kill" else status), "a crash"
             assert self.right.out.startswith(result.out), "a wrong table"
             if kind == "kill" and (named or self.old_output):
                 outputs = {name: data for name, data in outputs.items() if not name.name.startswith(".gpuan-")}

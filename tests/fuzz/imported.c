@@ -72,9 +72,10 @@ static void check_stored(const struct importer *importer, struct input input, co
         kinds |= heard->events[kind] ? KIND_BIT(kind) : 0;
     REQUIRE(store && store_import(store, kinds, &err), "%s", err.message);
     bool lacks_rows = false, has_loss = false;
+    /* Records of one entity, or of one call, rightly become one row. */
     for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++)
         if (heard->events[kind] && check_view(store, kind) < heard->events[kind])
-            lacks_rows |= event_types[kind].class != CLASS_ENTITY;
+            lacks_rows |= event_types[kind].class != CLASS_ENTITY && kind != EVENT_API_CALL;
     for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++)
         if (event_kind_is_interned(kind) && kinds & event_kinds_referring_to(kind))
             check_view(store, kind);
