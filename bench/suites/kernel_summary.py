@@ -18,16 +18,34 @@ DUCKDB_SUMMARY = """
     ) AS s JOIN names USING (id) ORDER BY total DESC, name"""
 
 
-def duckdb_summary(bench: Bench, duckdb: Path) -> Cost:
+def warm_summary(bench: Bench, capture: Path) -> Cost:
+    command = stats_command(bench.gpuan, REPORT, capture)
+    run_once(command)
+    return measure(command, SHORT_RUNS)
+
+
+def duckdb_summary(bench: Bench, duckdb: Path, capture: Path) -> Cost:
     """The same rows in DuckDB's own file, with each name stored once, as gpuan has them."""
     rows, database = bench.capture.with_name("kernels.csv"), bench.capture.with_name("kernels.duckdb")
-    run_once([bench.gpuan, "query", "-f", "csv:raw", "-o", rows, bench.capture, "SELECT name, duration_ns FROM kernels"])
+    run_once([bench.gpuan, "query", "-f", "csv:raw", "-o", rows, capture, "SELECT name, duration_ns FROM kernels"])
     load = f"""CREATE TEMP TABLE raw AS FROM read_csv('{rows.name}');
         CREATE TABLE names AS SELECT row_number() OVER ()::INTEGER AS id, name FROM (SELECT DISTINCT name FROM raw);
         CREATE TABLE kernels AS SELECT id, duration_ns AS d FROM raw JOIN names USING (name)"""
     subprocess.run([duckdb, database, load], cwd=rows.parent, check=True)
     rows.unlink()
-    return measure([duckdb, "-readonly", "-csv", database, DUCKDB_SUMMARY], SHORT_RUNS)
+    cost = measure([duckdb, "-readonly", "-csv", database, DUCKDB_SUMMARY], SHORT_RUNS)
+    database.unlink()
+    return cost
+
+
+def duckdb_table(bench: Bench, duckdb: Path) -> str:
+    rows = []
+    for label, capture in {"The capture": bench.capture, "The large capture": bench.large_capture}.items():
+        if capture:
+            theirs, ours = duckdb_summary(bench, duckdb, capture), warm_summary(bench, capture)
+            costs = [cell for cost in (ours, theirs) for cell in (f"{cost.seconds:.3f}", f"{cost.peak_bytes / 1e6:.0f}")]
+            rows.append([label, *costs, f"{theirs.seconds / ours.seconds:.1f}"])
+    return markdown_table(["", "Seconds", "Peak MB", "DuckDB seconds", "DuckDB peak MB", "Times as fast"], rows)
 
 
 def small_capture_table(bench: Bench) -> str:
@@ -57,18 +75,18 @@ def count_events(bench: Bench) -> int:
 
 def run(bench: Bench) -> str:
     costs = {
-        "gpuan, cache in place": bench.warm(REPORT, bench.capture),
+        "gpuan, cache in place": warm_summary(bench, bench.capture),
         "gpuan, from `.qdz`, no cache": bench.cold(REPORT, bench.qdz),
         "gpuan, from the export, no cache": bench.cold(REPORT, bench.capture),
     }
-    if bench.duckdb:
-        costs["DuckDB, rows already loaded"] = duckdb_summary(bench, bench.duckdb)
+    baseline = bench.baseline(REPORT)
     events = count_events(bench)
     sizes = {"Capture as given": bench.capture.stat().st_size, "`.qdz`": bench.qdz.stat().st_size}
     size_rows = [[name, f"{size / 1e6:.2f}", f"{size / events:.2f}"] for name, size in sizes.items()]
     return "\n\n".join(
         [
-            comparison_table(costs, bench.baseline(REPORT)),
+            comparison_table(costs, baseline),
+            *([duckdb_table(bench, bench.duckdb)] if bench.duckdb else []),
             small_capture_table(bench),
             markdown_table([f"File of {events:,} events", "MB", "Bytes an event"], size_rows),
         ]

@@ -89,7 +89,8 @@ def compare(bench: Bench, shell: Path, sql: str, shell_sql: str) -> tuple[float,
     ours, theirs = (rows_of(command)[1:] for command in commands)
     if len(ours) != len(theirs) or not all(all(map(is_same_cell, a, b)) for a, b in zip(ours, theirs)):
         raise CommandFailed(f"gpuan and sqlite3 give different rows for: {sql}")
-    return measure(commands[0], bench.runs).processor_seconds, measure(commands[1], bench.runs).processor_seconds
+    own, peer = measure(commands[0], bench.runs), measure(commands[1], bench.nsys_runs)
+    return own.processor_seconds, peer.processor_seconds
 
 
 def run(bench: Bench) -> str:
