@@ -66,7 +66,7 @@ end
 ---@param gaps gpuan.Table
 ---@return string clause
 function idle.describe_syncs(time, gaps)
-  return ("Waits cost the host a lead that would have covered %s of the %s idle"):format(
+  return ("%s of the %s idle come from the host waiting for the GPU instead of running ahead"):format(
     text.duration(time), text.duration(gaps:reduce("sum", "duration_ns")))
 end
 

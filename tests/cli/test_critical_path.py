@@ -187,7 +187,7 @@ def test_idle_time_by_what_the_host_did(gpuan, path):
     rows = cells(result, "Activity", "Name", "Idle (ns)")
     assert rows[:3] == [("MPI call", "MPI_Sendrecv", 600 * US), ("Range", "log", 280 * US), ("OS call", "read", 200 * US)]
     assert sum(time for *_, time in rows) == 1200 * US
-    assert "a lead that would have covered 580 us of the 1.20 ms idle" in result.err
+    assert "580 us of the 1.20 ms idle come from the host waiting" in result.err
 
 
 @pytest.mark.parametrize(("kernel", "covered"), [(5000, "2.08 ms of the 2.10 ms"), (500, "1.03 ms of the 2.10 ms")])
@@ -201,7 +201,7 @@ def test_a_short_wait_does_not_hide_the_lead_that_a_long_one_cost(gpuan, path, k
             capture.launch("short()", end + 100, end + 100, end + 110)
             capture.wait("cudaDeviceSynchronize", end + 100, end + 115)
         capture.launch("long()", end + 1055, end + 1060, end + 1070)
-    assert f"would have covered {covered} idle" in stats(gpuan, "gpu_idle:by=host", path).err
+    assert f"{covered} idle come from the host waiting" in stats(gpuan, "gpu_idle:by=host", path).err
 
 
 def test_real_time_in_mpi(gpuan):
