@@ -28,6 +28,8 @@ CAUSES = {
     "write": "space|cannot be kept",
 }
 CACHE = re.compile(r"\.gpuan-cache(-journal)?$")
+# AddressSanitizer allocates when a thread starts, and gives up if that is the call that fails.
+SANITIZERS_OWN_ALLOCATION = "((pthread_getattr_np("
 allocations_tried = set()
 
 
@@ -154,6 +156,8 @@ class Sweep:
                 result = self.gpuan.finish(process, status=None)
                 self.judge(kind, result, named)
             except AssertionError as failure:
+                if SANITIZERS_OWN_ALLOCATION in str(failure):
+                    continue
                 told = f"{str(failure).splitlines()[0]}: {result.status} {result.err!r}" if result else failure
                 broken.append(f"FAULT_KIND={kind} FAULT_FIRST={first} FAULT_LAST={last}: {told}")
         print(f"{kind}, {len(trials)} trials:", *self.command, *(f"\n{line}" for line in broken), flush=True)
