@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 import subprocess
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from harness import Bench, comparison_table, markdown_table, stats_command
@@ -16,12 +17,6 @@ DUCKDB_SUMMARY = """
     SELECT 100 * total / sum(total) OVER (), s.* EXCLUDE (id), name FROM (
         SELECT id, sum(d) AS total, count(*), avg(d), median(d), min(d), max(d), stddev(d) FROM kernels GROUP BY id
     ) AS s JOIN names USING (id) ORDER BY total DESC, name"""
-
-
-def warm_summary(bench: Bench, capture: Path) -> Cost:
-    command = stats_command(bench.gpuan, REPORT, capture)
-    run_once(command)
-    return measure(command, SHORT_RUNS)
 
 
 def duckdb_summary(bench: Bench, duckdb: Path, capture: Path) -> Cost:
@@ -42,7 +37,7 @@ def duckdb_table(bench: Bench, duckdb: Path) -> str:
     rows = []
     for label, capture in {"The capture": bench.capture, "The large capture": bench.large_capture}.items():
         if capture:
-            theirs, ours = duckdb_summary(bench, duckdb, capture), warm_summary(bench, capture)
+            theirs, ours = duckdb_summary(bench, duckdb, capture), replace(bench, runs=SHORT_RUNS).warm(REPORT, capture)
             costs = [cell for cost in (ours, theirs) for cell in (f"{cost.seconds:.3f}", f"{cost.peak_bytes / 1e6:.0f}")]
             rows.append([label, *costs, f"{theirs.seconds / ours.seconds:.1f}"])
     return markdown_table(["", "Seconds", "Peak MB", "DuckDB seconds", "DuckDB peak MB", "Times as fast"], rows)
@@ -75,7 +70,7 @@ def count_events(bench: Bench) -> int:
 
 def run(bench: Bench) -> str:
     costs = {
-        "gpuan, cache in place": warm_summary(bench, bench.capture),
+        "gpuan, cache in place": replace(bench, runs=SHORT_RUNS).warm(REPORT, bench.capture),
         "gpuan, from `.qdz`, no cache": bench.cold(REPORT, bench.qdz),
         "gpuan, from the export, no cache": bench.cold(REPORT, bench.capture),
     }

@@ -145,7 +145,6 @@ end
 ---@class PathTrust
 ---@field text string
 ---@field unseen integer nanoseconds of host work that may be waiting
----@field is_serialized boolean the profiler made the gaps
 ---@field is_unreliable boolean
 
 ---@param path CriticalPath
@@ -189,7 +188,6 @@ function critical.trust(path, part, pieces)
   return {
     text = verdict .. table.concat({ facts, table.unpack(doubts) }, "; "),
     unseen = unseen,
-    is_serialized = serialized,
     is_unreliable = is_unreliable,
   }
 end

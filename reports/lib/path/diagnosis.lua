@@ -106,7 +106,7 @@ local function diagnose(part, span, option)
   local path = critical.find(part)
   local pieces = critical.pieces(path, part)
   local trust = critical.trust(path, part, pieces)
-  local gaps = scope.within(part, idle.gaps()):limit((timeline.has_holes() or trust.is_serialized) and 0 or -1)
+  local gaps = scope.within(part, idle.gaps()):limit((timeline.has_holes() or critical.is_serialized()) and 0 or -1)
   local case = { part = part, path = path, pieces = pieces, trust = trust, gaps = gaps }
   local can_predict = not trust.is_unreliable and part.end_ns > part.start_ns
   local found = can_predict and predicted(case, span, option) or measured(part, gaps)
